@@ -1,0 +1,40 @@
+cmake_minimum_required(VERSION 3.21)
+
+file(STRINGS include/tidyscope/core.h version_lines REGEX "^#define TIDY_VERSION_")
+string(REGEX MATCHALL "[0-9]+" version_parts "${version_lines}")
+list(JOIN version_parts "." version)
+
+project(tidyscope VERSION ${version} LANGUAGES C
+        DESCRIPTION "Names the line that leaks tensors, and says when memory will run out")
+
+include(GNUInstallDirs)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+
+option(TIDYSCOPE_WERROR "Treat warnings as errors" OFF)
+if(PROJECT_IS_TOP_LEVEL)
+  option(BUILD_TESTING "Build the tests, which need Criterion" ON)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+  endif()
+endif()
+
+# These hold for this directory and below, so a parent project's flags are left alone.
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wconversion;-Wformat=2>"
+  "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
+  "$<$<AND:$<COMPILE_LANGUAGE:C,CXX>,$<BOOL:${TIDYSCOPE_WERROR}>>:-Werror>")
+
+# The build tree has the layout of an installation, so the command finds its probes in both.
+set(TIDYSCOPE_PROBE_DIR ${CMAKE_INSTALL_LIBDIR}/tidyscope)
+
+add_subdirectory(lib)
+add_subdirectory(probes)
+if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,45 @@
+/* What a probe needs beyond notes: stacks from elsewhere, and a way to say what it saw. */
+#ifndef TIDYSCOPE_PROBE_H
+#define TIDYSCOPE_PROBE_H
+
+#include <tidyscope/core.h>
+
+typedef enum tidy_coverage {
+    TIDY_COVERAGE_FULL = 1,    /* attached to its engine */
+    TIDY_COVERAGE_PARTIAL = 2, /* attached, but the program uses something that it cannot see */
+    TIDY_COVERAGE_NONE = 3     /* the engine is in use, and is not observed */
+} tidy_coverage;
+
+/* Call it on first meeting the engine, not at load. `detail` is the engine's version, or what is
+ * missed and what to do about it. Coverage only gets worse, and anything short of full makes the
+ * run's evidence incomplete. */
+TIDY_API void tidy_probe_report(const char *probe, tidy_coverage coverage, const char *detail);
+
+/* Records a `misuse` that only the engine's rules define. `tensor` and `stack` may be null; the
+ * stack is then the caller's. */
+TIDY_API void tidy_probe_misuse(tidy_tensor tensor, tidy_stack stack, const char *message,
+                                const char *hint);
+
+/* The caller's stack, for a note that is made later. Null in the release library. */
+TIDY_API tidy_stack tidy_stack_capture(void);
+
+typedef struct tidy_frame {
+    size_t size; /* sizeof(tidy_frame), which is also the array's stride */
+    const char *function;
+    const char *file;
+    uint32_t line;
+    uint32_t column;
+    bool library; /* the engine's or the runtime's, so never blamed */
+} tidy_frame;
+
+/* A stack from another language, innermost first. It is copied; equal frames give the same handle.
+ * Null in the release library. */
+TIDY_API tidy_stack tidy_stack_new(const tidy_frame *frames, size_t count);
+
+/* Visits a stack's frames, innermost first, until `visit` returns false. Slow: it reads debug
+ * information. What is not known is NULL or 0. */
+TIDY_API tidy_status tidy_stack_each(tidy_stack stack,
+                                     bool (*visit)(const tidy_frame *frame, void *context),
+                                     void *context);
+
+#endif

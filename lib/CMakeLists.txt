@@ -1,0 +1,32 @@
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
+# Only for their headers: both are opened privately at run time. Linking libunwind would put its
+# _Unwind_* functions ahead of libgcc's, which breaks exceptions and thread exit in a C++ host.
+pkg_check_modules(LIBUNWIND REQUIRED libunwind)
+pkg_check_modules(LIBDW REQUIRED libdw)
+
+# One static archive per folder. Each may use only those before it, and a program takes only the
+# files that it needs: so the library inside a host never links jansson, which only readers use.
+function(tidyscope_layer name)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.c)
+  if(NOT sources)
+    add_library(tidyscope_${name} INTERFACE)
+    target_link_libraries(tidyscope_${name} INTERFACE ${ARGN})
+    return()
+  endif()
+  add_library(tidyscope_${name} STATIC ${sources})
+  target_include_directories(tidyscope_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}
+                                                      ${PROJECT_SOURCE_DIR}/include)
+  target_include_directories(tidyscope_${name} SYSTEM PRIVATE ${JANSSON_INCLUDE_DIRS}
+                             ${LIBUNWIND_INCLUDE_DIRS} ${LIBDW_INCLUDE_DIRS})
+  target_link_libraries(tidyscope_${name} PUBLIC ${ARGN})
+endfunction()
+
+tidyscope_layer(base Threads::Threads ${CMAKE_DL_LIBS} m)
+tidyscope_layer(stack tidyscope_base)
+tidyscope_layer(profile tidyscope_stack)
+tidyscope_layer(record tidyscope_profile)
+tidyscope_layer(diagnose tidyscope_profile)
+tidyscope_layer(report tidyscope_diagnose)

@@ -1,0 +1,56 @@
+/* A hash map from 64-bit keys to 64-bit values other than 0. All zero is an empty one. */
+#ifndef BASE_MAP_H
+#define BASE_MAP_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct map_entry {
+    uint64_t key;
+    uint64_t value; /* 0 marks a free entry */
+} map_entry;
+
+typedef struct map {
+    map_entry *entries;
+    uint32_t count;
+    uint32_t capacity;
+} map;
+
+static inline uint64_t hash_mix(uint64_t value)
+{
+    value *= 0x9e3779b97f4a7c15U;
+    return (value ^ value >> 32) * 0xd6e8feb86659fd93U;
+}
+
+uint64_t hash_bytes(uint64_t seed, const void *bytes, size_t size);
+
+static inline uint32_t map_home(const map *table, uint64_t key)
+{
+    return (uint32_t)((hash_mix(key) >> 32) * table->capacity >> 32);
+}
+
+/* The key's entry, or the free one where it would go. The map must have capacity. */
+static inline map_entry *map_locate(const map *table, uint64_t key)
+{
+    uint32_t at = map_home(table, key);
+    while (table->entries[at].value && table->entries[at].key != key)
+        at = at + 1 == table->capacity ? 0 : at + 1;
+    return &table->entries[at];
+}
+
+/* 0 if the key is absent. */
+static inline uint64_t map_get(const map *table, uint64_t key)
+{
+    return table->capacity ? map_locate(table, key)->value : 0;
+}
+
+/* False when memory ran out. `out_old`, which may be NULL, gets the value that was replaced. */
+bool map_put(map *table, uint64_t key, uint64_t value, uint64_t *out_old);
+
+/* Returns the value that was removed, or 0. */
+uint64_t map_remove(map *table, uint64_t key);
+
+void map_destroy(map *table);
+
+#endif

@@ -1,0 +1,25 @@
+/* Which frame of a stack is the user's. */
+#ifndef DIAGNOSE_BLAME_H
+#define DIAGNOSE_BLAME_H
+
+#include "base/text.h"
+#include "diagnose/finding.h"
+
+/* Whether a location is outside tidyscope, the engines, the system and the `skip` patterns. */
+bool blame_is_user(const profile *evidence, const stack_cursor *at);
+
+/* The first location that is the user's; failing that, the best that there is. */
+finding_place blame_user(const profile *evidence, uint32_t stack);
+
+/* The first location outside tidyscope and the system, even in an engine or a wrapper. */
+finding_place blame_innermost(const profile *evidence, uint32_t stack);
+
+/* "photos.c:41 in load_photo", "load_photo (app+0x11d3)" or "app+0x11d3", printable. Files under
+ * the process's directory are given relative to it. */
+void blame_describe(const profile *evidence, const stack_cursor *at, text *out_text);
+void blame_describe_place(const profile *evidence, finding_place place, text *out_text);
+
+/* Equal for locations on the same source line, even in copies that the compiler made of it. */
+uint64_t blame_line_hash(const stack_cursor *at);
+
+#endif

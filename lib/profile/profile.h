@@ -1,0 +1,283 @@
+/* A profile is all that is known of one process: sites, their history and notable events. It comes
+ * from the live ledger or from a file, and everything after it is a pure function of it.
+ *
+ * Devices, sites and stacks are numbered from 1: number N is items[N - 1], and 0 is none. Texts
+ * belong to `texts` or outlive the profile, and are NULL where they do not apply. A tick is one
+ * tensor's birth; times count from the start of the process's recording. */
+#ifndef PROFILE_PROFILE_H
+#define PROFILE_PROFILE_H
+
+#include <tidyscope/monitor.h>
+#include <tidyscope/probe.h>
+
+#include "base/array.h"
+#include "base/intern.h"
+#include "stack/table.h"
+
+/* History is a row of intervals. Each starts where the one before it ends, and holds the state at
+ * its own end. Ids rise, and have gaps where thinning has merged intervals into a later one. */
+typedef struct profile_interval {
+    uint64_t id;
+    uint64_t tick;
+    uint64_t step;
+    uint64_t time_ns;
+    uint64_t peak_bytes;    /* within the interval, over all devices together */
+    uint64_t process_bytes; /* resident, less our own; 0 if not sampled */
+    bool at_step;           /* it ends exactly at a step mark */
+} profile_interval;
+
+/* A site in an interval in which it changed. Lows are taken just before births and highs just
+ * after, so a teardown leaves no mark on them; both are the end values if nothing was born. */
+typedef struct profile_sample {
+    uint64_t interval; /* its id */
+    uint64_t births;
+    uint64_t deaths;
+    uint64_t tensors; /* at the end, as `bytes` is */
+    uint64_t low_tensors;
+    uint64_t high_tensors;
+    uint64_t bytes;
+    uint64_t low_bytes;
+    uint64_t high_bytes;
+    uint64_t rounds;  /* births that followed a step or a disposal: the site's own iterations */
+    uint64_t effort;  /* ticks of the site's threads from its previous birth to its last one here */
+    uint64_t records; /* births that took its bytes higher than ever */
+    uint64_t pagings; /* buffers that were paged out, or came back to a device that they had left */
+    uint64_t paged_bytes;
+} profile_sample;
+
+/* Tensors that were born in one interval and were still live at the site's latest birth, which is
+ * before any teardown. `interval` may name one that has been merged into a later one. */
+typedef struct profile_cohort {
+    uint64_t interval;
+    uint64_t tensors;
+} profile_cohort;
+
+typedef struct profile_shape {
+    const char *dtype;
+    int rank; /* -1 if unknown */
+    int64_t *dims;
+} profile_shape;
+
+/* One of a site's few most common combinations of scope, dtype and shape. */
+typedef struct profile_tally {
+    const char *scope;
+    profile_shape shape;
+    uint64_t tensors; /* live now */
+    uint64_t high_tensors;
+} profile_tally;
+
+/* The budget of a scope that a site's tensors were made under. */
+typedef struct profile_budget {
+    const char *scope;
+    uint64_t max_bytes;
+    uint64_t max_tensors;
+    uint64_t peak_bytes;
+    uint64_t peak_tensors;
+} profile_budget;
+
+enum { PROFILE_MAX_TALLIES = 4, PROFILE_MAX_DISPOSERS = 3 };
+
+typedef struct profile_site {
+    /* What it is: this never changes. */
+    uint32_t stack;
+    uint32_t device;
+    const char *kernel;
+
+    ARRAY(profile_sample) samples; /* by rising interval */
+
+    /* Its latest state: replaced as a whole. */
+    uint64_t revision;               /* of the profile, when this state or a sample last changed */
+    ARRAY(profile_cohort) survivors; /* by rising interval */
+    ARRAY(profile_tally) tallies;    /* the most telling first */
+    bool varied;                     /* it had more combinations than its tallies */
+    const char *name;                /* of the latest tensor that was given one */
+    uint64_t longest_life_ticks;     /* among those disposed of before its latest birth */
+    uint64_t idle_effort;            /* its threads' ticks since that birth; set once closed */
+    uint64_t kept_tensors;           /* live now, as `kept_bytes` is */
+    uint64_t kept_bytes;
+    uint64_t ever_kept;
+    uint64_t ever_noted;
+    uint64_t ever_escaped;    /* as a scope's result */
+    uint64_t ever_pinning;    /* views that came to hold a larger buffer alone */
+    const char *owner;        /* the scope that its latest tensor was born to */
+    const char *escaped_from; /* the latest escape; `escaped_to` is NULL for nobody */
+    const char *escaped_to;
+    uint32_t disposers[PROFILE_MAX_DISPOSERS]; /* stacks that disposed of some; 0 past the last */
+    profile_budget budget;
+} profile_site;
+
+/* A device in an interval in which it changed. */
+typedef struct profile_device_sample {
+    uint64_t interval;
+    uint64_t tensors; /* at the end, as the next three are */
+    uint64_t buffers;
+    uint64_t bytes;
+    uint64_t reserved_bytes;
+    uint64_t high_tensors;
+    uint64_t high_bytes;
+    uint64_t high_reserved_bytes;
+    uint64_t reserve_records; /* times that the reserve rose higher than ever */
+    uint64_t moves;           /* buffers that came from another device */
+    uint64_t moved_bytes;
+} profile_device_sample;
+
+/* In limits, 0 means none. */
+typedef struct profile_limits {
+    uint64_t capacity_bytes; /* for the host, the cgroup's limit or RAM */
+    uint64_t max_buffer_bytes;
+    uint64_t max_dimension;
+    uint64_t paging_threshold_bytes;
+    uint64_t budget_bytes;
+    uint64_t budget_tensors;
+} profile_limits;
+
+typedef struct profile_device {
+    const char *name;
+    bool host;
+    profile_limits limits;
+    uint64_t revision; /* of the profile, when the limits last changed */
+    ARRAY(profile_device_sample) samples;
+} profile_device;
+
+/* The limit that a failed request met. */
+#define PROFILE_LIMIT_LIST(X)                                                                      \
+    X(PROFILE_LIMIT_NONE, "none")                                                                  \
+    X(PROFILE_LIMIT_ALLOCATOR, "allocator") /* it said no, and no known limit says why */          \
+    X(PROFILE_LIMIT_CAPACITY, "capacity")                                                          \
+    X(PROFILE_LIMIT_BUFFER, "largest-buffer")                                                      \
+    X(PROFILE_LIMIT_DIMENSION, "largest-dimension")                                                \
+    X(PROFILE_LIMIT_DEVICE_BYTES, "device-budget-bytes")                                           \
+    X(PROFILE_LIMIT_DEVICE_TENSORS, "device-budget-tensors")                                       \
+    X(PROFILE_LIMIT_SCOPE_BYTES, "scope-budget-bytes")                                             \
+    X(PROFILE_LIMIT_SCOPE_TENSORS, "scope-budget-tensors")
+
+#define PROFILE_LIMIT_ENUMERATOR(name, text) name,
+typedef enum profile_limit {
+    PROFILE_LIMIT_LIST(PROFILE_LIMIT_ENUMERATOR) PROFILE_LIMIT_COUNT
+} profile_limit;
+#undef PROFILE_LIMIT_ENUMERATOR
+
+typedef struct profile_holder {
+    uint32_t site;
+    uint64_t tensors;
+    uint64_t bytes;
+} profile_holder;
+
+enum { PROFILE_MAX_HOLDERS = 8 };
+
+/* A kernel leak, a misuse or a failed request. Repeats are counted, and the first is described. */
+typedef struct profile_event {
+    tidy_finding_kind kind;
+    uint64_t revision;
+    uint64_t count;
+    uint64_t interval; /* the id of the one that it first happened in, or just after */
+    uint64_t step;
+    uint64_t time_ns;
+    uint32_t site;           /* of the tensor concerned */
+    uint32_t stack;          /* where it happened */
+    uint32_t origin_stack;   /* where the tensor was made, or the scope began */
+    uint32_t disposal_stack; /* where the tensor was disposed of */
+    uint32_t device;
+    const char *kernel;
+    const char *scope;
+    const char *message; /* a misuse's; or the engine's own words on a failed request */
+    const char *hint;
+    profile_shape shape;
+    uint64_t tensors; /* of a kernel leak, over all repeats */
+    uint64_t bytes;   /* likewise; or what a request asked for */
+
+    /* Failed requests only: the state at that moment. */
+    bool dry_run;
+    profile_limit limit;
+    uint64_t limit_value;
+    const char *limit_scope;
+    uint64_t used_tensors; /* of the device, or of the scope whose budget it was */
+    uint64_t used_bytes;
+    uint64_t reserved_bytes;
+    profile_holder holders[PROFILE_MAX_HOLDERS]; /* the largest first; site 0 past the last */
+    const char *snapshot_path;
+} profile_event;
+
+typedef struct profile_probe {
+    const char *name;
+    tidy_coverage coverage;
+    const char *detail;
+} profile_probe;
+
+/* Intended growth. */
+typedef struct profile_bound {
+    const char *pattern;
+    uint64_t max_bytes;
+    uint64_t max_tensors;
+} profile_bound;
+
+/* What the program and its options said, and how good the evidence is. Replaced as a whole. */
+typedef struct profile_context {
+    uint64_t revision;
+    ARRAY(profile_probe) probes;
+    ARRAY(const char *) skips;
+    ARRAY(profile_bound) bounds;
+    ARRAY(const char *) losses;  /* evidence that was lost, in a sentence each */
+    ARRAY(const char *) remarks; /* detail that was given up at a limit; verdicts still hold */
+    uint64_t warmup_interval;    /* the id of the warm-up's last interval, or 0 */
+} profile_context;
+
+typedef struct profile_process {
+    const char *run; /* shared by the processes of one run */
+    const char *host;
+    const char *command;
+    const char *directory;
+    uint64_t pid;
+    uint64_t parent_pid;
+    uint64_t start_unix_ns;
+    int rank;    /* of an MPI, torchrun or Slurm job; -1 if none */
+    bool main;   /* the command that `run` started, or a linked program on its own */
+    bool forked; /* it is judged on its own tensors alone */
+} profile_process;
+
+typedef enum profile_state {
+    PROFILE_OPEN,    /* still running, or cut short */
+    PROFILE_CLOSED,  /* the process reached its exit */
+    PROFILE_SNAPSHOT /* the moment of a snapshot */
+} profile_state;
+
+typedef struct profile {
+    profile_process process;
+    profile_context context;
+    profile_state state;
+    int exit_status;         /* once closed */
+    int signal;              /* that `run` saw the process die of, or 0 */
+    const char *source_path; /* the file that it was read from */
+
+    uint64_t revision; /* rises with each change, so that a writer can tell what is new */
+    ARRAY(profile_interval) intervals;
+    ARRAY(profile_device) devices;
+    ARRAY(profile_site) sites;
+    ARRAY(profile_event) events;
+    stack_table stacks;
+    intern_pool texts;
+} profile;
+
+/* Accepts an all-zero or half-built profile. */
+void profile_destroy(profile *evidence);
+
+/* Frees a site's tallies, and leaves the array empty for reuse. */
+void profile_site_clear_tallies(profile_site *site);
+
+/* False when memory ran out; `out_copy` then has an unknown rank. */
+bool profile_shape_copy(const profile_shape *shape, profile_shape *out_copy);
+
+/* The index of the interval that has this id, or took it in; `intervals.count` if none. */
+size_t profile_interval_index(const profile *evidence, uint64_t id);
+
+/* All zero where there is none. */
+profile_interval profile_last_interval(const profile *evidence);
+profile_sample profile_site_now(const profile_site *site);
+profile_device_sample profile_device_now(const profile_device *device);
+
+/* Whether the process made, or asked for, any tensor. */
+bool profile_observed(const profile *evidence);
+
+const char *profile_limit_name(profile_limit limit);
+
+#endif

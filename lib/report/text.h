@@ -1,0 +1,19 @@
+/* The report for people. Needs nothing but libc, since the monitor prints it too. */
+#ifndef REPORT_TEXT_H
+#define REPORT_TEXT_H
+
+#include "base/text.h"
+#include "report/report.h"
+
+typedef struct report_style {
+    bool colour;
+    bool verbose;     /* whole stacks, and every note */
+    bool provisional; /* a live warning: headed "warning[leak]", and said to be provisional */
+} report_style;
+
+void report_text_finding(const finding *found, report_style style, text *out_text);
+
+/* The findings, what is wrong with the evidence, and a closing line that sums up. */
+void report_text(const report *verdict, report_style style, text *out_text);
+
+#endif
