@@ -2,6 +2,7 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
+pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET GLOBAL zlib)
 # Only for their headers: both are opened privately at run time. Linking libunwind would put its
 # _Unwind_* functions ahead of libgcc's, which breaks exceptions and thread exit in a C++ host.
 pkg_check_modules(LIBUNWIND REQUIRED libunwind)
@@ -20,7 +21,7 @@ function(tidyscope_layer name)
   target_include_directories(tidyscope_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}
                                                       ${PROJECT_SOURCE_DIR}/include)
   target_include_directories(tidyscope_${name} SYSTEM PRIVATE ${JANSSON_INCLUDE_DIRS}
-                             ${LIBUNWIND_INCLUDE_DIRS} ${LIBDW_INCLUDE_DIRS})
+                             ${ZLIB_INCLUDE_DIRS} ${LIBUNWIND_INCLUDE_DIRS} ${LIBDW_INCLUDE_DIRS})
   target_link_libraries(tidyscope_${name} PUBLIC ${ARGN})
 endfunction()
 
@@ -28,5 +29,7 @@ tidyscope_layer(base Threads::Threads ${CMAKE_DL_LIBS} m)
 tidyscope_layer(stack tidyscope_base)
 tidyscope_layer(profile tidyscope_stack)
 tidyscope_layer(record tidyscope_profile)
+add_library(tidyscope_reader INTERFACE)
+target_link_libraries(tidyscope_reader INTERFACE tidyscope_record PkgConfig::JANSSON PkgConfig::ZLIB)
 tidyscope_layer(diagnose tidyscope_profile)
 tidyscope_layer(report tidyscope_diagnose)

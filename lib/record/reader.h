@@ -1,0 +1,30 @@
+/* Reads recordings and snapshots, which are told apart by content and may be gzipped. Input is not
+ * trusted: in a profile that was read, every number names something that exists. On failure the
+ * output is all zero, and one line with the file, the line and the cause is added to `out_problem`.
+ * Not for use inside a host. Link tidyscope_reader. */
+#ifndef RECORD_READER_H
+#define RECORD_READER_H
+
+#include "base/text.h"
+#include "profile/list.h"
+#include "profile/tensor.h"
+
+/* An empty or header-only file is an open profile that observed nothing, and has a loss. */
+bool record_read(const char *path, profile *out_profile, text *out_problem);
+
+/* Files in the order given; a folder stands for its recordings in order of name, or for its
+ * snapshots if it has no recording. A file named twice is read once. A folder with neither adds
+ * nothing, and is no failure. */
+bool record_read_paths(const char *const *paths, size_t count, profile_list *out_profiles,
+                       text *out_problem);
+
+/* Streams the tensors of the snapshot that `evidence` was read from; a recording has none. Their
+ * sites and devices are those of `evidence`. */
+bool record_read_tensors(const profile *evidence, profile_tensor_visitor visit, void *context,
+                         text *out_problem);
+
+/* Appends the resolved symbols and `signal` to the recording that `evidence` was read from. Safe
+ * after a torn last line, and while the process still runs. Returns 0 or an errno value. */
+int record_amend(const profile *evidence);
+
+#endif
