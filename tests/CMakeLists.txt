@@ -1,4 +1,5 @@
 pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
+include(needs.cmake)
 
 # Builds the calling folder's *_test.c files into one Criterion program, and registers it.
 function(tidyscope_suite name)

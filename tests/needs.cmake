@@ -1,0 +1,46 @@
+# What a test needs beyond the compiler, and what happens when it is not there.
+
+if(NOT "$ENV{TIDYSCOPE_ENGINES}" STREQUAL "")
+  set(TIDYSCOPE_ENGINES "$ENV{TIDYSCOPE_ENGINES}" CACHE PATH "Where ./dev keeps engines" FORCE)
+elseif(NOT "$ENV{XDG_CACHE_HOME}" STREQUAL "")
+  set(TIDYSCOPE_ENGINES "$ENV{XDG_CACHE_HOME}/tidyscope/engines" CACHE PATH "Where ./dev keeps engines")
+else()
+  set(TIDYSCOPE_ENGINES "$ENV{HOME}/.cache/tidyscope/engines" CACHE PATH "Where ./dev keeps engines")
+endif()
+
+# tidyscope_needs(<test> <out_found> [ENGINES name...] [PROGRAMS name...] [FOUND variable...])
+#
+# Sets <out_found> to whether everything is there: each engine in ${TIDYSCOPE_ENGINES}/<name>, each
+# program on the path, and each variable true. If not, it registers <test> as a test that names what
+# is missing and is skipped, or fails where TIDYSCOPE_NO_SKIPS is 1 in the environment.
+function(tidyscope_needs test out_found)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "ENGINES;PROGRAMS;FOUND")
+  set(missing "")
+  foreach(engine IN LISTS arg_ENGINES)
+    if(NOT EXISTS ${TIDYSCOPE_ENGINES}/${engine}/.installed)
+      list(APPEND missing "the engine ${engine} (./dev engines ${engine})")
+    endif()
+  endforeach()
+  foreach(program IN LISTS arg_PROGRAMS)
+    unset(program_path)
+    find_program(program_path ${program} NO_CACHE)
+    if(NOT program_path)
+      list(APPEND missing "the program ${program}")
+    endif()
+  endforeach()
+  foreach(variable IN LISTS arg_FOUND)
+    if(NOT ${variable})
+      list(APPEND missing "${variable}")
+    endif()
+  endforeach()
+  if(NOT missing)
+    set(${out_found} TRUE PARENT_SCOPE)
+    return()
+  endif()
+  set(${out_found} FALSE PARENT_SCOPE)
+  list(JOIN missing ", " missing)
+  message(NOTICE "The test ${test} will be skipped: it needs ${missing}")
+  add_test(NAME ${test} COMMAND sh -c [[echo "$0"; [ "$TIDYSCOPE_NO_SKIPS" = 1 ] || exit 77; exit 1]]
+                                "${test} needs ${missing}")
+  set_tests_properties(${test} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()

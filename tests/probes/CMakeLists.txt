@@ -1,0 +1,5 @@
+file(GLOB probe_suites CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(list IN LISTS probe_suites)
+  get_filename_component(folder ${list} DIRECTORY)
+  add_subdirectory(${folder})
+endforeach()
