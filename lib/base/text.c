@@ -232,3 +232,15 @@ size_t text_distance(const char *a, const char *b)
     }
     return row[width];
 }
+
+const char *text_nearer(const char *typed, const char *best, const char *candidate)
+{
+    return best && text_distance(typed, best) <= text_distance(typed, candidate) ? best : candidate;
+}
+
+void text_add_unknown(text *buffer, const char *noun, const char *typed, const char *nearest)
+{
+    text_format(buffer, "unknown %s '", noun);
+    text_add_printable(buffer, typed);
+    text_format(buffer, "'; did you mean '%s'?", nearest);
+}

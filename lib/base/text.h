@@ -52,4 +52,10 @@ bool text_matches(const char *pattern, const char *subject);
 /* The number of edits between two short words, to suggest the nearest right one. */
 size_t text_distance(const char *a, const char *b);
 
+/* Whichever of two right words is nearer to what was typed. `best` wins a tie, and may be NULL. */
+const char *text_nearer(const char *typed, const char *best, const char *candidate);
+
+/* "unknown NOUN 'TYPED'; did you mean 'NEAREST'?" */
+void text_add_unknown(text *buffer, const char *noun, const char *typed, const char *nearest);
+
 #endif

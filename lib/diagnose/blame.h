@@ -19,6 +19,9 @@ finding_place blame_innermost(const profile *evidence, uint32_t stack);
 void blame_describe(const profile *evidence, const stack_cursor *at, text *out_text);
 void blame_describe_place(const profile *evidence, finding_place place, text *out_text);
 
+/* The part of `file` that is shown: what follows the process's directory, or else all of it. */
+const char *blame_short_path(const profile *evidence, const char *file);
+
 /* Equal for locations on the same source line, even in copies that the compiler made of it. */
 uint64_t blame_line_hash(const stack_cursor *at);
 

@@ -5,4 +5,7 @@ target_link_libraries(tidyscope_test_support PUBLIC tidyscope_base PkgConfig::CR
 target_compile_definitions(tidyscope_test_support PUBLIC
   TEST_TIDYSCOPE="${PROJECT_BINARY_DIR}/bin/tidyscope" TEST_SOURCE_ROOT="${PROJECT_SOURCE_DIR}")
 
+add_library(tidyscope_test_stacks STATIC stacks.c)
+target_link_libraries(tidyscope_test_stacks PUBLIC tidyscope_test_support tidyscope_stack)
+
 tidyscope_suite(support tidyscope_test_support)

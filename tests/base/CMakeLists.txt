@@ -1,0 +1,1 @@
+tidyscope_suite(base tidyscope_base tidyscope_test_support)

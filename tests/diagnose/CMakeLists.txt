@@ -1,0 +1,1 @@
+tidyscope_suite(diagnose tidyscope_diagnose tidyscope_test_stacks)
