@@ -138,27 +138,41 @@ bool os_wants_colour(int fd)
     return wanted;
 }
 
-void os_write_stderr(const char *string)
+int os_write_all(int fd, const char *bytes, size_t size)
 {
     int host_errno = errno;
-    sigset_t pipe_signal;
+    sigset_t raised;
     sigset_t host_mask;
     sigset_t pending;
-    sigemptyset(&pipe_signal);
-    sigaddset(&pipe_signal, SIGPIPE);
-    pthread_sigmask(SIG_BLOCK, &pipe_signal, &host_mask);
+    sigemptyset(&raised);
+    sigaddset(&raised, SIGPIPE);
+    sigaddset(&raised, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &raised, &host_mask);
     sigpending(&pending);
-    for (size_t left = strlen(string); left > 0;) {
-        ssize_t written = write(STDERR_FILENO, string, left);
-        if (written < 0 && errno == EINTR) continue;
-        if (written < 0 && errno == EPIPE && !sigismember(&pending, SIGPIPE))
-            sigtimedwait(&pipe_signal, NULL, &(struct timespec){0});
-        if (written <= 0) break;
-        string += written;
-        left -= (size_t)written;
+    int error = 0;
+    while (size > 0 && !error) {
+        ssize_t written = write(fd, bytes, size);
+        if (written > 0) {
+            bytes += written;
+            size -= (size_t)written;
+        } else if (written == 0 || errno != EINTR) {
+            error = written == 0 ? EIO : errno;
+        }
+    }
+    int ours = error == EPIPE ? SIGPIPE : SIGXFSZ;
+    if ((error == EPIPE || error == EFBIG) && !sigismember(&pending, ours)) {
+        sigemptyset(&raised);
+        sigaddset(&raised, ours);
+        sigtimedwait(&raised, NULL, &(struct timespec){0});
     }
     pthread_sigmask(SIG_SETMASK, &host_mask, NULL);
     errno = host_errno;
+    return error;
+}
+
+void os_write_stderr(const char *string)
+{
+    (void)os_write_all(STDERR_FILENO, string, strlen(string));
 }
 
 /* libdw has frames of over 100 KiB. */

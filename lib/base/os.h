@@ -28,6 +28,9 @@ uint64_t os_cgroup_limit_bytes(const char *membership_path, const char *root);
 /* Whether `fd` is a terminal whose user wants colour. */
 bool os_wants_colour(int fd);
 
+/* Returns 0 or an errno value, and never raises SIGPIPE or SIGXFSZ. */
+int os_write_all(int fd, const char *bytes, size_t size);
+
 /* Best effort, and never raises SIGPIPE. */
 void os_write_stderr(const char *string);
 
