@@ -1,0 +1,47 @@
+/* Turns a profile into the recording's lines, for a recording or inside a snapshot. */
+#ifndef RECORD_LINES_H
+#define RECORD_LINES_H
+
+#include "base/file.h"
+#include "record/encode.h"
+
+/* Lines on their way to a file, which is only ever given whole ones. Do not copy it. */
+typedef struct lines {
+    file_out file;
+    text buffer;
+    json_out json;
+    bool in_array; /* commas part the lines */
+    size_t count;  /* of the lines so far */
+} lines;
+
+/* What a file holds already. All zero is nothing. */
+typedef struct lines_progress {
+    bool begun;
+    bool ended;
+    uint64_t revision;
+    size_t modules;
+    size_t frames;
+    size_t stacks;
+    size_t devices;
+    size_t events;
+    size_t intervals;
+    uint64_t last_interval;
+    ARRAY(uint64_t) states; /* a hash for each site */
+} lines_progress;
+
+/* Takes over `file`. Closing returns 0, or the errno value of the first failure. */
+void lines_open(lines *out_lines, file_out file);
+int lines_close(lines *out);
+
+/* An object on a line of its own. `type` may be NULL. */
+void lines_begin(lines *out, const char *type);
+void lines_end(lines *out);
+
+/* Writes what `progress` lacks, and brings it up to date. `changed_sites` is record_append's. */
+void lines_add_profile(lines *out, const profile *evidence, lines_progress *progress,
+                       const uint32_t *changed_sites, size_t changed_count);
+
+/* Writes what was learnt after the run: the signal, and the symbols of native frames. */
+void lines_add_amendment(lines *out, const profile *evidence);
+
+#endif
