@@ -27,6 +27,8 @@ endfunction()
 
 tidyscope_layer(base Threads::Threads ${CMAKE_DL_LIBS} m)
 tidyscope_layer(stack tidyscope_base)
+# A stack is read from the frame of a public function, which a tail call would have given up.
+target_compile_options(tidyscope_stack PUBLIC -fno-optimize-sibling-calls)
 tidyscope_layer(profile tidyscope_stack)
 tidyscope_layer(record tidyscope_profile)
 add_library(tidyscope_reader INTERFACE)

@@ -7,9 +7,17 @@
 
 enum { STACK_DEFAULT_DEPTH = 128, STACK_MAX_DEPTH = 1024 };
 
+/* Past STACK_LIMIT distinct stacks, a new one keeps only its innermost STACK_SHORT_DEPTH frames,
+ * and past STACK_HARD_LIMIT it is 0. */
+enum { STACK_LIMIT = 200000, STACK_SHORT_DEPTH = 4, STACK_HARD_LIMIT = 250000 };
+
 /* The stack of a public function's caller. `entry_frame` is that public function's own
  * __builtin_frame_address(0), so the first frame is its return address, and no frame of the library
- * is in the stack. A stack that was seen before costs no system call and no shared lock. */
+ * is in the stack. A stack that was seen before costs no system call and no shared lock, unless it
+ * crosses a signal handler, or a module without a build id that dlopen loaded. It ends, truncated,
+ * at code with no unwind information. The public function's frame must still be there, so it may
+ * make no tail call, and must not both realign its stack and use alloca. Re-entry gives 0 for a new
+ * stack. */
 uint32_t stack_capture(const void *entry_frame);
 
 /* A stack of one frame, from a return address that was saved earlier. */

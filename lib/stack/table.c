@@ -66,17 +66,33 @@ uint32_t stack_table_add_foreign_frame(stack_table *table, const stack_location 
     return number;
 }
 
-uint32_t stack_table_add_stack(stack_table *table, const uint32_t *frames, uint32_t depth,
-                               bool truncated)
+static uint32_t search_stack(const stack_table *table, const uint32_t *frames, uint32_t depth,
+                             bool truncated, uint64_t *out_key)
 {
     size_t size = depth * sizeof *frames;
-    uint64_t key = hash_bytes(truncated, frames, size);
-    for (uint64_t number; (number = map_get(&table->stacks_by_hash, key)); key++) {
+    *out_key = hash_bytes(truncated, frames, size);
+    for (uint64_t number; (number = map_get(&table->stacks_by_hash, *out_key)); ++*out_key) {
         const stack_trace *known = &table->stacks.items[number - 1];
         if (known->depth == depth && known->truncated == truncated &&
             (depth == 0 || memcmp(known->frames, frames, size) == 0))
             return (uint32_t)number;
     }
+    return 0;
+}
+
+uint32_t stack_table_find_stack(const stack_table *table, const uint32_t *frames, uint32_t depth,
+                                bool truncated)
+{
+    uint64_t key = 0;
+    return search_stack(table, frames, depth, truncated, &key);
+}
+
+uint32_t stack_table_add_stack(stack_table *table, const uint32_t *frames, uint32_t depth,
+                               bool truncated)
+{
+    uint64_t key = 0;
+    uint32_t known = search_stack(table, frames, depth, truncated, &key);
+    if (known) return known;
     stack_trace trace = {depth, truncated, mem_copy(frames, depth, sizeof *frames)};
     if (!trace.frames || !array_reserve(&table->stacks, table->stacks.count + 1) ||
         !map_put(&table->stacks_by_hash, key, table->stacks.count + 1, NULL)) {

@@ -64,6 +64,10 @@ uint32_t stack_table_add_foreign_frame(stack_table *table, const stack_location 
 uint32_t stack_table_add_stack(stack_table *table, const uint32_t *frames, uint32_t depth,
                                bool truncated);
 
+/* 0 if the table does not hold it. */
+uint32_t stack_table_find_stack(const stack_table *table, const uint32_t *frames, uint32_t depth,
+                                bool truncated);
+
 /* Copies a stack of another table, with its frames, modules and symbols. */
 uint32_t stack_table_import(stack_table *table, const stack_table *from, uint32_t stack);
 
