@@ -22,11 +22,34 @@ enum { REPORT_EXIT_FINDINGS = 23 };
 void report_build(const profile *profiles, size_t count, report *out_report);
 void report_destroy(report *verdict);
 
+/* These copy the sentence, which must be printable, and clear it. One that is there already is not
+ * added again. If memory ran out, the report is incomplete. */
+void report_add_gap(report *verdict, text *sentence);
+void report_add_remark(report *verdict, text *sentence);
+
+/* "process 4711 (app)", or "rank 3 (process 4711 on node7)". */
+void report_describe_process(const profile_process *process, text *out_text);
+
+/* Sums over the processes, but for the peak: they need not have peaked together. */
+typedef struct report_totals {
+    uint64_t processes; /* that were observed */
+    uint64_t created_tensors;
+    uint64_t live_tensors; /* at the end, as `live_bytes` is */
+    uint64_t live_bytes;
+    uint64_t peak_bytes; /* of the process that held most */
+} report_totals;
+
+report_totals report_sum(const profile *profiles, size_t count);
+
 /* Whether something was observed, and nothing was lost or cut short. */
 bool report_complete(const report *verdict);
 
 /* A set of kinds has bit (1 << kind) for each. */
 uint32_t report_error_kinds(void);
+uint32_t report_kinds_up_to(finding_severity mildest);
+
+/* The number of findings whose kind is in the set. */
+size_t report_count(const report *verdict, uint32_t kinds);
 
 /* Parses "leak,growth", where "error", "warning" and "note" mean that severity and worse, and
  * "none" nothing. On failure, the problem names the nearest right word. */

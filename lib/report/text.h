@@ -7,8 +7,9 @@
 
 typedef struct report_style {
     bool colour;
-    bool verbose;     /* whole stacks, and every note */
-    bool provisional; /* a live warning: headed "warning[leak]", and said to be provisional */
+    bool verbose;           /* whole stacks, and every note */
+    bool provisional;       /* a live warning: headed "warning[leak]", and said to be provisional */
+    uint32_t failing_kinds; /* notes of these kinds fail the run, and so are given in full */
 } report_style;
 
 void report_text_finding(const finding *found, report_style style, text *out_text);

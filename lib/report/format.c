@@ -1,0 +1,22 @@
+#include "report/format.h"
+
+#include <string.h>
+
+#include "report/json.h"
+
+const report_format report_formats[] = {
+    {"text", "for people", report_text},
+    {"json", "every finding with its whole stack, for programs", report_json},
+    {NULL, NULL, NULL},
+};
+
+const report_format *report_format_find(const char *name, text *out_problem)
+{
+    const char *nearest = NULL;
+    for (const report_format *format = report_formats; format->name; format++) {
+        if (strcmp(name, format->name) == 0) return format;
+        nearest = text_nearer(name, nearest, format->name);
+    }
+    text_add_unknown(out_problem, "format", name, nearest);
+    return NULL;
+}

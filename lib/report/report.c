@@ -1,0 +1,231 @@
+#include "report/report.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "diagnose/diagnose.h"
+#include "report/source.h"
+
+/* Returns a copy to add, or NULL. */
+static char *take_sentence(report *verdict, char *const *known, size_t count, text *sentence)
+{
+    size_t index = 0;
+    while (index < count && strcmp(known[index], text_string(sentence)) != 0) index++;
+    char *copy = index == count ? mem_copy_text(text_string(sentence)) : NULL;
+    if (sentence->failed || (index == count && !copy)) verdict->findings.failed = true;
+    text_clear(sentence);
+    return copy;
+}
+
+void report_add_gap(report *verdict, text *sentence)
+{
+    char *copy = take_sentence(verdict, verdict->gaps.items, verdict->gaps.count, sentence);
+    if (!copy || array_push(&verdict->gaps, copy)) return;
+    mem_free(copy);
+    verdict->findings.failed = true;
+}
+
+void report_add_remark(report *verdict, text *sentence)
+{
+    char *copy = take_sentence(verdict, verdict->remarks.items, verdict->remarks.count, sentence);
+    if (!copy || array_push(&verdict->remarks, copy)) return;
+    mem_free(copy);
+    verdict->findings.failed = true;
+}
+
+void report_describe_process(const profile_process *process, text *out_text)
+{
+    if (process->rank >= 0) {
+        text_format(out_text, "rank %d (process %" PRIu64, process->rank, process->pid);
+        if (process->host) text_add(out_text, " on ");
+        if (process->host) text_add_printable(out_text, process->host);
+        text_add(out_text, ")");
+        return;
+    }
+    text_format(out_text, "process %" PRIu64, process->pid);
+    if (!process->command || !*process->command) return;
+    char storage[256];
+    text program = text_over(storage, sizeof storage);
+    text_add_span(&program, process->command, strcspn(process->command, " "));
+    text_add(out_text, " (");
+    text_add_printable(out_text, basename(storage));
+    text_add(out_text, ")");
+}
+
+static void begin_sentence(const report *verdict, const profile *evidence, text *sentence)
+{
+    if (verdict->profile_count < 2 || !evidence->process.pid) return;
+    report_describe_process(&evidence->process, sentence);
+    text_add(sentence, ": ");
+}
+
+static void weigh_ending(report *verdict, const profile *evidence, text *sentence)
+{
+    if (evidence->state != PROFILE_OPEN || !evidence->process.pid) return;
+    report_describe_process(&evidence->process, sentence);
+    if (evidence->signal) text_format(sentence, " was cut short by signal %d", evidence->signal);
+    else text_add(sentence, " was cut short, or is still running");
+    if (profile_observed(evidence)) text_add(sentence, "; it is judged on what it had recorded");
+    if (evidence->process.main) report_add_gap(verdict, sentence);
+    else report_add_remark(verdict, sentence);
+}
+
+static void weigh_probe(report *verdict, const profile_probe *probe, text *sentence)
+{
+    if (probe->coverage == TIDY_COVERAGE_FULL) return;
+    text_add(sentence, "the ");
+    text_add_printable(sentence, probe->name ? probe->name : "unnamed");
+    text_add(sentence, probe->coverage == TIDY_COVERAGE_PARTIAL
+                           ? " probe saw only some of its engine's tensors"
+                           : " probe could not observe its engine");
+    if (probe->detail && *probe->detail) {
+        text_add(sentence, ": ");
+        text_add_printable(sentence, probe->detail);
+    }
+    report_add_gap(verdict, sentence);
+}
+
+static void weigh_evidence(report *verdict, const profile *evidence, text *sentence)
+{
+    const profile_context *context = &evidence->context;
+    if (profile_observed(evidence)) verdict->observed = true;
+    weigh_ending(verdict, evidence, sentence);
+    for (size_t i = 0; i < context->probes.count; i++)
+        weigh_probe(verdict, &context->probes.items[i], sentence);
+    for (size_t i = 0; i < context->losses.count; i++) {
+        begin_sentence(verdict, evidence, sentence);
+        text_add_printable(sentence, context->losses.items[i]);
+        report_add_gap(verdict, sentence);
+    }
+    for (size_t i = 0; i < context->remarks.count; i++) {
+        begin_sentence(verdict, evidence, sentence);
+        text_add_printable(sentence, context->remarks.items[i]);
+        report_add_remark(verdict, sentence);
+    }
+}
+
+void report_build(const profile *profiles, size_t count, report *out_report)
+{
+    *out_report = (report){.profiles = profiles, .profile_count = count};
+    text sentence = {0};
+    for (size_t i = 0; i < count; i++) {
+        diagnose_profile(&profiles[i], &out_report->findings);
+        weigh_evidence(out_report, &profiles[i], &sentence);
+    }
+    for (size_t i = 0; i < out_report->findings.all.count; i++)
+        if (source_explain_absence(&out_report->findings.all.items[i], &sentence))
+            report_add_remark(out_report, &sentence);
+    if (out_report->findings.failed) {
+        text_add(&sentence, "tidyscope ran out of memory, so findings may be missing");
+        report_add_gap(out_report, &sentence);
+    }
+    text_destroy(&sentence);
+}
+
+void report_destroy(report *verdict)
+{
+    finding_list_destroy(&verdict->findings);
+    for (size_t i = 0; i < verdict->gaps.count; i++) mem_free(verdict->gaps.items[i]);
+    for (size_t i = 0; i < verdict->remarks.count; i++) mem_free(verdict->remarks.items[i]);
+    array_destroy(&verdict->gaps);
+    array_destroy(&verdict->remarks);
+    *verdict = (report){0};
+}
+
+report_totals report_sum(const profile *profiles, size_t count)
+{
+    report_totals totals = {0};
+    for (const profile *evidence = profiles; count-- > 0; evidence++) {
+        totals.processes += profile_observed(evidence);
+        totals.created_tensors += profile_last_interval(evidence).tick;
+        for (size_t i = 0; i < evidence->devices.count; i++) {
+            profile_device_sample now = profile_device_now(&evidence->devices.items[i]);
+            totals.live_tensors += now.tensors;
+            totals.live_bytes += now.bytes;
+        }
+        for (size_t i = 0; i < evidence->intervals.count; i++)
+            if (evidence->intervals.items[i].peak_bytes > totals.peak_bytes)
+                totals.peak_bytes = evidence->intervals.items[i].peak_bytes;
+    }
+    return totals;
+}
+
+static bool has_gaps(const report *verdict)
+{
+    return verdict->gaps.count > 0 || verdict->findings.failed;
+}
+
+bool report_complete(const report *verdict)
+{
+    return verdict->observed && !has_gaps(verdict);
+}
+
+#define KIND_VALUE(name, value, word, severity) name,
+static const tidy_finding_kind all_kinds[] = {TIDY_FINDING_LIST(KIND_VALUE)};
+#undef KIND_VALUE
+
+uint32_t report_kinds_up_to(finding_severity mildest)
+{
+    uint32_t kinds = 0;
+    for (size_t i = 0; i < COUNT_OF(all_kinds); i++)
+        if (finding_kind_severity(all_kinds[i]) <= mildest) kinds |= 1U << all_kinds[i];
+    return kinds;
+}
+
+uint32_t report_error_kinds(void)
+{
+    return report_kinds_up_to(FINDING_ERROR);
+}
+
+size_t report_count(const report *verdict, uint32_t kinds)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < verdict->findings.all.count; i++)
+        count += kinds >> verdict->findings.all.items[i].kind & 1U;
+    return count;
+}
+
+static bool add_kinds(const char *word, uint32_t *kinds, text *out_problem)
+{
+    const char *nearest = NULL;
+    for (size_t i = 0; i < COUNT_OF(all_kinds); i++)
+        nearest = text_nearer(word, nearest, finding_kind_name(all_kinds[i]));
+    for (finding_severity severity = FINDING_ERROR; severity <= FINDING_NOTE; severity++) {
+        const char *name = finding_severity_name(severity);
+        if (strcmp(word, name) == 0) *kinds |= report_kinds_up_to(severity);
+        nearest = text_nearer(word, nearest, name);
+    }
+    if (finding_kind_parse(word)) *kinds |= 1U << finding_kind_parse(word);
+    nearest = text_nearer(word, nearest, "none");
+    if (strcmp(word, nearest) == 0) return true;
+    text_add_unknown(out_problem, "kind of finding", word, nearest);
+    return false;
+}
+
+bool report_parse_kinds(const char *list, uint32_t *out_kinds, text *out_problem)
+{
+    static const char separators[] = ", ";
+    uint32_t kinds = 0;
+    list += strspn(list, separators);
+    if (!*list) {
+        text_add(out_problem, "no kind of finding is named; say 'none' if none should fail");
+        return false;
+    }
+    for (; *list; list += strspn(list, separators)) {
+        char storage[64];
+        text word = text_over(storage, sizeof storage);
+        size_t length = strcspn(list, separators);
+        text_add_span(&word, list, length);
+        if (!add_kinds(storage, &kinds, out_problem)) return false;
+        list += length;
+    }
+    *out_kinds = kinds;
+    return true;
+}
+
+int report_exit_status(const report *verdict, uint32_t failing_kinds, bool allow_empty)
+{
+    if (report_count(verdict, failing_kinds) > 0) return REPORT_EXIT_FINDINGS;
+    if (has_gaps(verdict) || !(verdict->observed || allow_empty)) return REPORT_EXIT_INCOMPLETE;
+    return REPORT_EXIT_CLEAN;
+}

@@ -1,0 +1,95 @@
+#include "report/source.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MAX_FILE_BYTES = 32 << 20, MAX_LINE_BYTES = 512, MAX_SHOWN_BYTES = 140 };
+
+static bool may_read(const profile *evidence, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0 ||
+        status.st_size > MAX_FILE_BYTES)
+        return false;
+    uint64_t changed_ns =
+        (uint64_t)status.st_mtim.tv_sec * 1000000000U + (uint64_t)status.st_mtim.tv_nsec;
+    return !evidence->process.start_unix_ns || changed_ns <= evidence->process.start_unix_ns;
+}
+
+static void read_line(const char *path, uint32_t wanted, text *out_line)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (fd < 0) return;
+    char block[2048];
+    uint64_t line = 1;
+    while (line <= wanted) {
+        ssize_t size = read(fd, block, sizeof block);
+        if (size < 0 && errno == EINTR) continue;
+        if (size <= 0) break;
+        for (const char *at = block; at < block + size; at++) {
+            if (*at == '\n') line++;
+            else if (line == wanted && *at != '\r')
+                text_add_span(out_line, *at == '\t' ? " " : at, 1);
+        }
+    }
+    close(fd);
+}
+
+static bool add_trimmed(char *line, text *out_text)
+{
+    char *code = line + strspn(line, " ");
+    size_t length = strlen(code);
+    while (length > 0 && code[length - 1] == ' ') length--;
+    if (length == 0) return false;
+    bool cut = length > MAX_SHOWN_BYTES;
+    if (cut) length = MAX_SHOWN_BYTES;
+    while (cut && length > 0 && ((unsigned char)code[length] & 0xc0) == 0x80) length--;
+    code[length] = '\0';
+    if (code > line) text_add(out_text, "    ");
+    text_add_printable(out_text, code);
+    if (cut) text_add(out_text, " ...");
+    return true;
+}
+
+bool source_add_line(const profile *evidence, const stack_cursor *at, text *out_text)
+{
+    const char *file = at->location.file;
+    if (!file || !at->location.line || (at->module && at->module->symbols == STACK_SYMBOLS_REBUILT))
+        return false;
+    int host_errno = errno;
+    text path = {0};
+    if (file[0] != '/' && evidence->process.directory)
+        text_format(&path, "%s/", evidence->process.directory);
+    text_add(&path, file);
+    char storage[MAX_LINE_BYTES];
+    text line = text_over(storage, sizeof storage);
+    if (!path.failed && may_read(evidence, path.data))
+        read_line(path.data, at->location.line, &line);
+    text_destroy(&path);
+    errno = host_errno;
+    return add_trimmed(storage, out_text);
+}
+
+bool source_explain_absence(const finding *found, text *out_text)
+{
+    static const char *const reasons[] = {
+        [STACK_SYMBOLS_UNTRIED] = "was not searched for symbols; `tidyscope report` does that",
+        [STACK_SYMBOLS_LINES] =
+            "has no line information for some of its code; compile all of it with -g",
+        [STACK_SYMBOLS_NAMES] = "has no debug information; for files and lines, build it with -g "
+                                "and do not strip it, or install its debug symbols",
+        [STACK_SYMBOLS_MISSING] = "could not be read for symbols; report where that file is, with "
+                                  "libdw (elfutils) installed",
+        [STACK_SYMBOLS_REBUILT] = "was rebuilt after this run, so its lines would be wrong; "
+                                  "run it again",
+    };
+    stack_cursor at;
+    if (!finding_place_locate(found->evidence, found->blame, &at) || at.location.file || !at.module)
+        return false;
+    text_add_printable(out_text, at.module->path);
+    text_format(out_text, " %s", reasons[at.module->symbols]);
+    return true;
+}

@@ -1,0 +1,15 @@
+/* The source behind a location. Needs nothing but libc, and keeps errno. */
+#ifndef REPORT_SOURCE_H
+#define REPORT_SOURCE_H
+
+#include "base/text.h"
+#include "diagnose/finding.h"
+
+/* Adds the location's line, printable and at most a screen wide. False if it cannot be read, or
+ * might not be the line that ran: the module was rebuilt, or the file changed after the start. */
+bool source_add_line(const profile *evidence, const stack_cursor *at, text *out_text);
+
+/* If a finding's blame has no file and line, says why and how to get them. False if it has. */
+bool source_explain_absence(const finding *found, text *out_text);
+
+#endif

@@ -1,0 +1,2 @@
+tidyscope_suite(report tidyscope_report tidyscope_test_stacks)
+target_sources(report_tests PRIVATE sample.c)
