@@ -223,7 +223,7 @@ typedef struct profile_context {
 } profile_context;
 
 typedef struct profile_process {
-    const char *run; /* shared by the processes of one run */
+    const char *run; /* the run_id that its processes share; NULL makes it a run of its own */
     const char *host;
     const char *command;
     const char *directory;

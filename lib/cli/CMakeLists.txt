@@ -1,0 +1,12 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_executable(tidyscope_cli EXCLUDE_FROM_ALL ${sources})
+target_link_libraries(tidyscope_cli PRIVATE tidyscope_report tidyscope_reader)
+set_target_properties(tidyscope_cli PROPERTIES OUTPUT_NAME tidyscope
+                                               RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+cmake_path(ABSOLUTE_PATH TIDYSCOPE_PROBE_DIR BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX}
+           OUTPUT_VARIABLE probes)
+cmake_path(ABSOLUTE_PATH CMAKE_INSTALL_BINDIR BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX}
+           OUTPUT_VARIABLE commands)
+cmake_path(RELATIVE_PATH probes BASE_DIRECTORY ${commands})
+target_compile_definitions(tidyscope_cli PRIVATE TIDYSCOPE_PROBES_FROM_COMMAND="${probes}")

@@ -1,0 +1,43 @@
+#include <unistd.h>
+
+#include "cli/evidence.h"
+#include "cli/flags.h"
+#include "cli/output.h"
+
+static int perform(request *asked)
+{
+    evidence_set set;
+    int status = REPORT_EXIT_USAGE;
+    if (evidence_load(asked, &set) &&
+        output_report(asked, &set.verdict, asked->output, STDOUT_FILENO))
+        status = report_exit_status(&set.verdict, asked->failing_kinds, asked->allow_empty);
+    evidence_destroy(&set);
+    return status;
+}
+
+static const request_flag *const flags[] = {
+    &flag_fail_on,  &flag_allow_empty, &flag_skip,        &flag_expect,  &flag_run_id,
+    &flag_all_runs, &flag_format,      &flag_output_file, &flag_verbose, NULL};
+
+const request_verb check_verb = {
+    .name = "check",
+    .summary = "fail if recordings show a leak: the gate for CI",
+    .operands = "PATH...",
+    .description =
+        "Reports on recordings, snapshots or folders of them, and gives the verdict as its\n"
+        "exit status.\n",
+    .closing_help =
+        "In a PATTERN, * is any text, ^ the start and $ the end.\n"
+        "\n"
+        "Exit status:\n"
+        "   0  clean\n"
+        "  23  a finding that fails\n"
+        "   3  nothing was observed, evidence was lost, or the main process was cut short\n"
+        "   2  bad usage or unreadable input\n"
+        "\n"
+        "Example:\n"
+        "  TIDYSCOPE_OPTIONS=output=recordings ./tests\n"
+        "  tidyscope check --fail-on warning recordings\n",
+    .flags = flags,
+    .perform = perform,
+};

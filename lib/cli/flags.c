@@ -1,0 +1,150 @@
+#include "cli/flags.h"
+
+static bool apply_help(request *asked, const char *value, text *out_problem)
+{
+    (void)value;
+    (void)out_problem;
+    asked->help = true;
+    return true;
+}
+
+static bool apply_verbose(request *asked, const char *value, text *out_problem)
+{
+    (void)value;
+    (void)out_problem;
+    asked->verbose = true;
+    return true;
+}
+
+static bool apply_allow_empty(request *asked, const char *value, text *out_problem)
+{
+    (void)value;
+    (void)out_problem;
+    asked->allow_empty = true;
+    return true;
+}
+
+static bool apply_all_runs(request *asked, const char *value, text *out_problem)
+{
+    (void)value;
+    (void)out_problem;
+    asked->all_runs = true;
+    return true;
+}
+
+static bool apply_output(request *asked, const char *value, text *out_problem)
+{
+    (void)out_problem;
+    asked->output = value;
+    return true;
+}
+
+static bool apply_run_id(request *asked, const char *value, text *out_problem)
+{
+    (void)out_problem;
+    asked->run_id = value;
+    return true;
+}
+
+static bool apply_format(request *asked, const char *value, text *out_problem)
+{
+    asked->format = report_format_find(value, out_problem);
+    return asked->format != NULL;
+}
+
+static bool apply_fail_on(request *asked, const char *value, text *out_problem)
+{
+    uint32_t kinds = 0;
+    if (!report_parse_kinds(value, &kinds, out_problem)) return false;
+    asked->failing_kinds = asked->has_failing_kinds ? asked->failing_kinds | kinds : kinds;
+    asked->has_failing_kinds = true;
+    return true;
+}
+
+static bool apply_options(request *asked, const char *value, text *out_problem)
+{
+    text_format(&asked->pairs, "%s%s", asked->pairs.length ? ":" : "", value);
+    return options_parse(&asked->settings, value, out_problem);
+}
+
+static bool apply_pair(request *asked, const char *key, const char *value, text *out_problem)
+{
+    text pair = {0};
+    bool right = options_add_pair(&pair, key, value);
+    if (right) right = apply_options(asked, text_string(&pair), out_problem);
+    else text_format(out_problem, "--%s cannot hold both kinds of quote; put * for one", key);
+    text_destroy(&pair);
+    return right;
+}
+
+static bool apply_skip(request *asked, const char *value, text *out_problem)
+{
+    return apply_pair(asked, "skip", value, out_problem);
+}
+
+static bool apply_expect(request *asked, const char *value, text *out_problem)
+{
+    return apply_pair(asked, "expect", value, out_problem);
+}
+
+static bool apply_warmup(request *asked, const char *value, text *out_problem)
+{
+    return apply_pair(asked, "warmup", value, out_problem);
+}
+
+static bool apply_budget(request *asked, const char *value, text *out_problem)
+{
+    return apply_pair(asked, "budget", value, out_problem);
+}
+
+const request_flag flag_help = {"--help", 'h', NULL, "show this help", apply_help};
+
+const request_flag flag_verbose = {"--verbose", 'v', NULL,
+                                   "give whole stacks, and every note in full", apply_verbose};
+
+const request_flag flag_output_folder = {"--output", 'o', "DIR",
+                                         "keep the recordings in DIR; by default they go to a\n"
+                                         "temporary folder, kept only if something is wrong",
+                                         apply_output};
+
+const request_flag flag_output_file = {"--output", 'o', "FILE",
+                                       "write the report to FILE instead of stdout", apply_output};
+
+const request_flag flag_format = {
+    "--format", 0, "FORMAT", "the form of the report; the first is the default:", apply_format};
+
+const request_flag flag_fail_on = {"--fail-on", 0, "KINDS",
+                                   "the findings that fail, between commas: kinds such as\n"
+                                   "leak, growth or unreleased; error (the default),\n"
+                                   "warning or note for that severity and worse; or none",
+                                   apply_fail_on};
+
+const request_flag flag_allow_empty = {"--allow-empty", 0, NULL,
+                                       "pass even if no tensor was observed", apply_allow_empty};
+
+const request_flag flag_skip = {"--skip", 0, "PATTERN",
+                                "never blame frames whose function, file or module\n"
+                                "matches, such as your own wrappers; may be repeated",
+                                apply_skip};
+
+const request_flag flag_expect = {"--expect", 0, "PATTERN@BOUND",
+                                  "allow growth up to a count or a size (cache@8GiB)\n"
+                                  "where a scope, kernel, function or file matches",
+                                  apply_expect};
+
+const request_flag flag_warmup = {"--warmup", 0, "LENGTH",
+                                  "excuse what rises in the first steps (200), for a\n"
+                                  "time (90s, 5m), or until tidy_warmup_end (manual)",
+                                  apply_warmup};
+
+const request_flag flag_budget = {"--budget", 0, "DEVICE@BOUND",
+                                  "limit a device to a size or a count (host@8GiB)", apply_budget};
+
+const request_flag flag_options = {
+    "--options", 0, "STRING", "add to TIDYSCOPE_OPTIONS, as in depth=256:warn=0", apply_options};
+
+const request_flag flag_run_id = {"--run-id", 0, "ID",
+                                  "judge that run; by default, a folder's latest", apply_run_id};
+
+const request_flag flag_all_runs = {"--all-runs", 0, NULL, "judge every run in each folder",
+                                    apply_all_runs};

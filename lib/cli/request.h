@@ -1,0 +1,56 @@
+/* The command line: verbs, their flags, and what was asked for. */
+#ifndef CLI_REQUEST_H
+#define CLI_REQUEST_H
+
+#include "base/options.h"
+#include "report/format.h"
+
+typedef struct request request;
+
+typedef struct request_flag {
+    const char *name;  /* "--output" */
+    char letter;       /* its short form, or 0 */
+    const char *value; /* what help calls its value; NULL if it takes none */
+    const char *help;  /* lines of at most 52 columns */
+    bool (*apply)(request *asked, const char *value, text *out_problem);
+} request_flag;
+
+typedef struct request_verb {
+    const char *name;
+    const char *summary;
+    const char *operands; /* unless this is NULL, at least one is required */
+    bool takes_command;   /* its flags end at the first operand */
+    const char *description;
+    const char *closing_help;
+    const request_flag *const *flags; /* ends with NULL */
+    int (*perform)(request *asked);   /* returns the exit status */
+} request_verb;
+
+struct request {
+    const request_verb *verb;
+    ARRAY(const char *) operands; /* followed by NULL */
+    bool help;
+    const char *output;
+    const report_format *format;
+    bool verbose;
+    bool allow_empty;
+    bool has_failing_kinds;
+    uint32_t failing_kinds;
+    const char *run_id;
+    bool all_runs;
+    text pairs;       /* the flags that are options of the library, in its syntax */
+    options settings; /* the same, parsed */
+};
+
+extern const request_verb run_verb;
+extern const request_verb report_verb;
+extern const request_verb check_verb;
+
+/* `words` follow the verb, end with NULL and must outlive the request. Destroy it either way. */
+bool request_parse(const request_verb *verb, char *const *words, request *out_request,
+                   text *out_problem);
+void request_destroy(request *asked);
+
+void request_add_help(const request_verb *verb, text *out_text);
+
+#endif

@@ -1,0 +1,101 @@
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/flags.h"
+#include "cli/output.h"
+#include "cli/preload.h"
+#include "cli/session.h"
+
+static bool is_worth_keeping(const request *asked, const report *verdict)
+{
+    uint32_t kinds = asked->failing_kinds | report_kinds_up_to(FINDING_WARNING);
+    return report_count(verdict, kinds) > 0 || (verdict->observed && !report_complete(verdict));
+}
+
+static void add_remarks(session *run, const preload *probes, launch_outcome outcome, bool keep)
+{
+    report *verdict = &run->evidence.verdict;
+    text sentence = {0};
+    if (outcome.status != 0) {
+        if (outcome.signal)
+            text_format(&sentence, "the command died of signal %d (%s)", outcome.signal,
+                        strsignal(outcome.signal));
+        else text_format(&sentence, "the command exited with status %d", outcome.status);
+        report_add_remark(verdict, &sentence);
+    }
+    if (!verdict->observed && probes->probe_count == 0) {
+        text_add(&sentence, "there are no probes in ");
+        text_add_printable(&sentence, text_string(&probes->folder));
+        report_add_remark(verdict, &sentence);
+    }
+    if (keep && run->temporary) {
+        text_add(&sentence,
+                 "the recordings are kept; for whole stacks: tidyscope report --verbose ");
+        text_add_printable(&sentence, text_string(&run->folder));
+        report_add_remark(verdict, &sentence);
+    }
+    text_destroy(&sentence);
+}
+
+static int watch(const request *asked, session *run, const preload *probes, bool *out_keep)
+{
+    launch_outcome outcome = launch_command(asked->operands.items);
+    if (outcome.error) {
+        output_problem("cannot run %s: %s", asked->operands.items[0], strerror(outcome.error));
+        return outcome.status;
+    }
+    session_judge(run, asked, outcome);
+    const report *verdict = &run->evidence.verdict;
+    *out_keep = is_worth_keeping(asked, verdict);
+    add_remarks(run, probes, outcome, *out_keep);
+    output_report(asked, verdict, NULL, STDERR_FILENO);
+    if (outcome.status != 0) return outcome.status;
+    return report_exit_status(verdict, asked->failing_kinds, asked->allow_empty);
+}
+
+static int perform(request *asked)
+{
+    session run;
+    preload probes = {0};
+    text problem = {0};
+    bool keep = false;
+    int status = REPORT_EXIT_USAGE;
+    if (session_open(asked, &run, &problem) && preload_begin(&probes, &problem))
+        status = watch(asked, &run, &probes, &keep);
+    else output_problem("%s", text_string(&problem));
+    preload_end(&probes);
+    session_close(&run, keep);
+    text_destroy(&problem);
+    return status;
+}
+
+static const request_flag *const flags[] = {&flag_output_folder, &flag_fail_on, &flag_allow_empty,
+                                            &flag_skip,          &flag_expect,  &flag_warmup,
+                                            &flag_budget,        &flag_options, &flag_format,
+                                            &flag_verbose,       NULL};
+
+const request_verb run_verb = {
+    .name = "run",
+    .summary = "run a command, and report the tensors that it leaks",
+    .operands = "-- COMMAND [ARGUMENTS...]",
+    .takes_command = true,
+    .description =
+        "Runs a command, records each of its processes, and reports on stderr. The command\n"
+        "may link libtidyscope, or be an unmodified program on an engine that has a probe.\n"
+        "Build it with -g to get files and lines.\n",
+    .closing_help =
+        "In a PATTERN, * is any text, ^ the start and $ the end.\n"
+        "\n"
+        "Exit status: the command's own if it fails (128 + N for signal N; 127 if it is\n"
+        "not found, 126 if it cannot be run). Otherwise:\n"
+        "   0  clean\n"
+        "  23  a finding that fails\n"
+        "   3  nothing was observed, evidence was lost, or the command was cut short\n"
+        "   2  bad usage\n"
+        "\n"
+        "Examples:\n"
+        "  tidyscope run -- ./detect photos/*.png\n"
+        "  tidyscope run -o recordings --expect prompt_cache@2GiB -- ./server\n",
+    .flags = flags,
+    .perform = perform,
+};

@@ -1,0 +1,13 @@
+/* Which runs to judge, so that a folder that was used twice never mixes them unasked. */
+#ifndef CLI_RUNS_H
+#define CLI_RUNS_H
+
+#include "cli/request.h"
+#include "profile/list.h"
+
+/* Keeps each folder's latest run, every process that belongs to no run and every file that was
+ * named itself; or else what --run-id or --all-runs ask for. `out_remark` names the runs that were
+ * left out, if any were. */
+bool runs_select(const request *asked, profile_list *profiles, text *out_remark, text *out_problem);
+
+#endif

@@ -1,0 +1,26 @@
+/* One run's folder of recordings, from before its command starts until it has been judged. */
+#ifndef CLI_SESSION_H
+#define CLI_SESSION_H
+
+#include "cli/evidence.h"
+#include "cli/launch.h"
+
+typedef struct session {
+    text folder; /* absolute */
+    bool temporary;
+    text run_id;
+    intern_pool older_files; /* by path: these are never read */
+    evidence_set evidence;
+} session;
+
+/* Makes the folder, and sets TIDYSCOPE_OPTIONS so that commands record into it. The request takes
+ * in the inherited options. Call session_close either way. */
+bool session_open(request *asked, session *out_session, text *out_problem);
+
+/* Reads this run's recordings, stores their symbols and the command's end in them, and judges. */
+void session_judge(session *run, const request *asked, launch_outcome outcome);
+
+/* A temporary folder is removed, unless it is to be kept. */
+void session_close(session *run, bool keep);
+
+#endif
