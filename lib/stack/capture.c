@@ -11,7 +11,7 @@
 enum { MAX_CALL_SITES = 1 << 19, ONE_ADDRESS = 0 /* in place of a depth */ };
 
 static const char no_unwinder[] =
-    "libunwind.so.8 could not be loaded, so stacks have one frame: install libunwind8";
+    "libunwind could not be loaded, so stacks have one frame: install libunwind8";
 static const char too_many[] =
     "the program has over 200,000 distinct stacks, so later ones are cut "
     "short: lower the stack depth";
@@ -25,6 +25,7 @@ typedef struct call_site {
 static _Atomic uint32_t max_depth = STACK_DEFAULT_DEPTH;
 static atomic_bool verifying;
 static _Atomic uint32_t stack_count;
+static _Atomic uint64_t unrecognised;
 static _Atomic uint64_t verified;
 static _Atomic uint64_t mismatched;
 static const char *_Atomic problem;
@@ -55,17 +56,15 @@ static bool enter(bool unwinds, host_state *out_host)
     inside = true;
     out_host->error_number = errno;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &out_host->cancel_state);
-    bool can_unwind = unwinds && unwinder_load();
+    if (unwinds) unwinder_load();
     lock_take(&shared.guard);
-    shared.can_unwind = can_unwind;
-    if (can_unwind) unwinder_begin();
-    else if (unwinds) problem = no_unwinder;
+    shared.can_unwind = unwinds && unwinder_begin();
+    if (unwinds && !shared.can_unwind) problem = no_unwinder;
     return true;
 }
 
 static void leave(const host_state *host)
 {
-    if (shared.can_unwind) unwinder_end();
     lock_drop(&shared.guard);
     inside = false;
     pthread_setcancelstate(host->cancel_state, NULL);
@@ -193,7 +192,10 @@ __attribute__((noinline)) static uint32_t capture_slowly(const uintptr_t *entry_
     host_state host;
     if (!enter(true, &host)) return id;
     forget_stale_sites();
-    if (!id) id = walk_by_rules(entry_frame, depth);
+    if (!id) {
+        unrecognised++;
+        id = walk_by_rules(entry_frame, depth);
+    }
     if (shared.can_unwind && depth != ONE_ADDRESS && (!id || verifying)) {
         uint32_t authority = walk_by_libunwind(entry_frame, depth);
         if (id) verified++;
@@ -269,7 +271,7 @@ void stack_set_verify(bool verify)
 
 stack_health stack_get_health(void)
 {
-    return (stack_health){verified, mismatched, problem};
+    return (stack_health){verified, mismatched, problem, unrecognised};
 }
 
 void stack_fork_begin(void)

@@ -44,7 +44,8 @@ void stack_set_verify(bool verify);
 typedef struct stack_health {
     uint64_t verified;
     uint64_t mismatched;
-    const char *problem; /* why stacks are missing or cut short, and what to do; or NULL */
+    const char *problem;   /* why stacks are missing or cut short, and what to do; or NULL */
+    uint64_t unrecognised; /* captures that had to unwind */
 } stack_health;
 
 stack_health stack_get_health(void);

@@ -23,8 +23,6 @@ typedef enum operation {
 
 enum { WORD = sizeof(uintptr_t), ADDRESS_BITS = 47, CHUNK_STEPS = 8192, FIRST_BRANCHES = 1024 };
 
-/* NOLINTBEGIN(performance-no-int-to-ptr): steps hold addresses */
-
 static step make_step(operation kind, int64_t operand)
 {
     return (step)((uint64_t)operand << 8 | kind | (uint64_t)1 << 63);
@@ -117,8 +115,6 @@ __attribute__((no_sanitize("address"))) uint32_t learnt_recognise(const uintptr_
     }
     return 0;
 }
-
-/* NOLINTEND(performance-no-int-to-ptr) */
 
 /* A program in the making, and where its frame's stack pointer and saved frame pointer lie, in
  * words from `base`. */

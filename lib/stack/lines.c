@@ -41,7 +41,6 @@ static bool index_units(lines_index *index)
 }
 
 /* A function may be defined in a namespace, a class or another function. */
-/* NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_NESTING */
 static bool index_functions(lines_index *index, lines_unit *unit, Dwarf_Die *parent, int nesting)
 {
     Dwarf_Die child;
@@ -73,7 +72,6 @@ static bool index_unit(lines_index *index, lines_unit *unit)
 }
 
 /* Replaces `scope` with the call inlined in it that holds `address`, if there is one. */
-/* NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_NESTING */
 static bool enter_inlined_call(Dwarf_Die *scope, uint64_t address, int nesting)
 {
     Dwarf_Die child;

@@ -9,9 +9,6 @@
 
 #include "base/lock.h"
 
-/* The loader gives addresses as integers. */
-/* NOLINTBEGIN(performance-no-int-to-ptr) */
-
 enum { LEAST_PAGE_BYTES = 4096 };
 
 static ARRAY(loaded_module *) known;
@@ -277,5 +274,3 @@ void modules_fork_end(void)
 {
     lock_drop(&loader_guard);
 }
-
-/* NOLINTEND(performance-no-int-to-ptr) */

@@ -1,31 +1,32 @@
+/* We unwind in an address space of our own, with libunwind's generic library, so that every read
+ * comes through here. Its local reader tests memory by writing it to a pipe that it opened once,
+ * which would corrupt a file in a host that has closed and reused those descriptors. And the cache
+ * behind unw_backtrace outlives dlclose, and cannot be flushed. */
 #include "stack/unwinder.h"
 
-#define UNW_LOCAL_ONLY
-#include <dlfcn.h>
 #include <errno.h>
 #include <libunwind.h>
-#include <link.h>
 #include <linux/futex.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
 #include <unistd.h>
 
-#include "base/lock.h"
+#include "base/mem.h"
 #include "stack/binding.h"
 
-/* An unwinder's addresses are integers. */
-/* NOLINTBEGIN(performance-no-int-to-ptr) */
+#define LIBRARY_FOR(target) "libunwind-" BINDING_NAME(target) ".so.8"
 
-enum { LEAST_PAGE_BYTES = 4096, MAX_OWN_FRAMES = 64 };
+enum { LEAST_PAGE_BYTES = 4096, REMEMBERED_PAGES = 64, MAX_OWN_FRAMES = 64 };
 
-/* unw_backtrace is not among these: its cache outlives dlclose, and cannot be flushed. */
 typedef struct libunwind_api {
-    unw_addr_space_t *space;
+    unw_addr_space_t *local_space;
+    __typeof__(unw_create_addr_space) *create_addr_space;
+    __typeof__(unw_set_caching_policy) *set_caching_policy;
     __typeof__(unw_get_accessors) *get_accessors;
     __typeof__(unw_init_local) *init_local;
+    __typeof__(unw_init_remote) *init_remote;
     __typeof__(unw_step) *step;
     __typeof__(unw_get_reg) *get_reg;
     __typeof__(unw_get_proc_info_by_ip) *get_proc_info_by_ip;
@@ -33,126 +34,131 @@ typedef struct libunwind_api {
 } libunwind_api;
 
 static const binding bindings[] = {
-    BINDING(libunwind_api, space, unw_local_addr_space),
+    BINDING(libunwind_api, local_space, unw_local_addr_space),
+    BINDING(libunwind_api, create_addr_space, unw_create_addr_space),
+    BINDING(libunwind_api, set_caching_policy, unw_set_caching_policy),
     BINDING(libunwind_api, get_accessors, unw_get_accessors),
     BINDING(libunwind_api, init_local, unw_init_local),
+    BINDING(libunwind_api, init_remote, unw_init_remote),
     BINDING(libunwind_api, step, unw_step),
     BINDING(libunwind_api, get_reg, unw_get_reg),
     BINDING(libunwind_api, get_proc_info_by_ip, unw_get_proc_info_by_ip),
     BINDING(libunwind_api, flush_cache, unw_flush_cache),
     {0}};
 
-enum { UNTRIED, LOADED, ABSENT };
+static const libunwind_api *_Atomic api;
+static atomic_bool absent;
+static unw_addr_space_t space;
+static uintptr_t readable_pages[REMEMBERED_PAGES];
+static uintptr_t symbolic_ip; /* 0 unless a rule is being found */
 
-static atomic_int state;
-static libunwind_api api;
-static int (*stock_access)(unw_addr_space_t, unw_word_t, unw_word_t *, int, void *);
-static _Atomic pthread_t user;
-static uintptr_t readable_page;
-static bool symbolic;
-static unw_context_t context; /* large, and the host's stack may be small */
-static unw_cursor_t cursor;
+/* Static, since they are large and the host's stack may be small. */
+static unw_context_t origin;
+static unw_cursor_t origin_cursor;
 
-/* libunwind is about to hold a pointer to our code. */
-static void stay_loaded(void)
+/* Threads may race through this, since none may wait for another that needs the loader's lock. */
+void unwinder_load(void)
 {
-    Dl_info self;
-    struct link_map *module = NULL;
-    if (dladdr1(&context, &self, (void **)&module, RTLD_DL_LINKMAP) && module->l_name[0])
-        (void)dlopen(module->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
-}
-
-bool unwinder_load(void)
-{
-    static lock publishing;
-    if (atomic_load(&state) == UNTRIED) {
-        libunwind_api found = {0};
-        bool loaded = binding_open("libunwind.so.8", bindings, &found);
-        if (loaded) stay_loaded();
-        lock_take(&publishing);
-        if (atomic_load(&state) == UNTRIED) {
-            api = found;
-            atomic_store(&state, loaded ? LOADED : ABSENT);
-        }
-        lock_drop(&publishing);
+    libunwind_api found = {0};
+    if (api || absent) return;
+    if (!binding_open(LIBRARY_FOR(UNW_TARGET), bindings, &found)) {
+        absent = true;
+        return;
     }
-    return atomic_load(&state) == LOADED;
+    const libunwind_api *copy = mem_copy(&found, 1, sizeof found);
+    const libunwind_api *none = NULL;
+    if (!atomic_compare_exchange_strong(&api, &none, copy)) mem_free(copy);
 }
 
 __attribute__((no_sanitize("address", "thread"))) bool unwinder_read(uintptr_t address,
                                                                      uintptr_t *out_word)
 {
-    if (address % sizeof address || address < LEAST_PAGE_BYTES) return false;
-    if (address / LEAST_PAGE_BYTES != readable_page) {
+    uintptr_t page = address / LEAST_PAGE_BYTES;
+    if (address % sizeof address || !page) return false;
+    if (readable_pages[page % REMEMBERED_PAGES] != page) {
         /* This has the kernel read the word, and wakes and moves nobody. */
         uint32_t other = 0;
         if (syscall(SYS_futex, address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, &other, 0) < 0 &&
             errno == EFAULT)
             return false;
-        readable_page = address / LEAST_PAGE_BYTES;
+        readable_pages[page % REMEMBERED_PAGES] = page;
     }
     *out_word = *(const uintptr_t *)address;
     return true;
 }
 
-/* Rules are found by letting libunwind step over symbols in place of values. Each register holds a
- * multiple of SYMBOL, and a load adds LOADED_FROM to its address, so that a result shows its
- * making. */
-#define SYMBOL ((uint64_t)1 << 40)
-#define LOADED_FROM (64 * SYMBOL)
+/* Rules are found by letting libunwind step over symbols in place of values. A symbol is no valid
+ * address, and a load adds LOADED_FROM to its address, so that each result shows how it was made.
+ */
+#define SP_SYMBOL ((uint64_t)1 << 56)
+#define FP_SYMBOL (2 * SP_SYMBOL)
+#define OTHER_SYMBOL (8 * SP_SYMBOL)
+#define LOADED_FROM (32 * SP_SYMBOL)
 
-/* libunwind's own reader tests memory by writing it to a pipe that it opened once. In a host that
- * has closed and reused those descriptors, that would corrupt a file. The host's own use of
- * libunwind stays as it was. */
-static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
-                         void *argument)
+static int access_memory(unw_addr_space_t unused_space, unw_word_t address, unw_word_t *value,
+                         int write, void *unused)
 {
-    if (!pthread_equal(atomic_load_explicit(&user, memory_order_relaxed), pthread_self()))
-        return stock_access(space, address, value, write, argument);
-    if (write) return -UNW_EINVAL;
-    if (symbolic && address - (uintptr_t)&context >= sizeof context) {
-        *value = (unw_word_t)(address + LOADED_FROM);
-        return 0;
-    }
-    uintptr_t word = 0;
-    if (!unwinder_read(address, &word)) return -UNW_EINVAL;
+    (void)unused_space;
+    (void)unused;
+    uintptr_t word = (uintptr_t)(address + LOADED_FROM);
+    bool is_symbol = symbolic_ip && address >= SP_SYMBOL / 2;
+    if (write || (!is_symbol && !unwinder_read(address, &word))) return -UNW_EINVAL;
     *value = word;
     return 0;
 }
 
-void unwinder_begin(void)
+static int access_register(unw_addr_space_t unused_space, unw_regnum_t number, unw_word_t *value,
+                           int write, void *unused)
 {
-    if (!stock_access) {
-        unw_accessors_t *accessors = api.get_accessors(*api.space);
-        stock_access = accessors->access_mem;
-        atomic_thread_fence(memory_order_release);
-        accessors->access_mem = access_memory;
+    (void)unused_space;
+    (void)unused;
+    if (write) return -UNW_EINVAL;
+#ifdef __x86_64__
+    if (symbolic_ip) {
+        if (number == UNW_X86_64_RIP) *value = symbolic_ip;
+        else if (number == UNW_X86_64_RSP) *value = SP_SYMBOL;
+        else *value = number == UNW_X86_64_RBP ? FP_SYMBOL : OTHER_SYMBOL;
+        return 0;
     }
-    readable_page = 0;
-    atomic_store_explicit(&user, pthread_self(), memory_order_relaxed);
+#endif
+    return api->get_reg(&origin_cursor, number, value);
 }
 
-void unwinder_end(void)
+/* Code that was registered with libunwind's own interface for compilers is not looked for. */
+static int no_dynamic_code(unw_addr_space_t unused_space, unw_word_t *out_list, void *unused)
 {
-    atomic_store_explicit(&user, 0, memory_order_relaxed);
+    (void)unused_space;
+    (void)unused;
+    *out_list = 0;
+    return -UNW_ENOINFO;
+}
+
+bool unwinder_begin(void)
+{
+    if (!space && api) {
+        unw_accessors_t accessors = *api->get_accessors(*api->local_space);
+        accessors.access_mem = access_memory;
+        accessors.access_reg = access_register;
+        accessors.get_dyn_info_list_addr = no_dynamic_code;
+        space = api->create_addr_space(&accessors, 0);
+        if (space) api->set_caching_policy(space, UNW_CACHE_GLOBAL);
+    }
+    memset(readable_pages, 0, sizeof readable_pages);
+    return space != NULL;
 }
 
 void unwinder_flush(void)
 {
-    api.flush_cache(*api.space, 0, 0);
+    api->flush_cache(space, 0, 0);
 }
 
-static uint64_t register_value(int number)
+static uint64_t register_value(unw_cursor_t *cursor, int number)
 {
     unw_word_t value = 0;
-    return api.get_reg(&cursor, number, &value) == 0 ? value : 0;
+    return api->get_reg(cursor, number, &value) == 0 ? value : 0;
 }
 
 #ifdef __x86_64__
-
-#define SP_SYMBOL (1 * SYMBOL)
-#define FP_SYMBOL (2 * SYMBOL)
-#define OTHER_SYMBOL (4 * SYMBOL)
 
 static void never_run(void)
 {
@@ -164,8 +170,8 @@ static uintptr_t fiber_start(void)
 {
     static uintptr_t address;
     if (address) return address;
-    uintptr_t stack[32] = {0};
-    context = (ucontext_t){.uc_stack = {.ss_sp = stack, .ss_size = sizeof stack}};
+    static uintptr_t stack[32];
+    static ucontext_t context = {.uc_stack = {.ss_sp = stack, .ss_size = sizeof stack}};
     makecontext(&context, never_run, 0);
     address = *(const uintptr_t *)context.uc_mcontext.gregs[REG_RSP];
     return address;
@@ -204,20 +210,15 @@ static bool is_signal_return(uintptr_t address)
 
 static unwind_rule derive_rule(uintptr_t return_address)
 {
-    unwind_rule rule = {UNWIND_OTHER};
-    if (is_signal_return(return_address)) return rule;
-    greg_t *registers = context.uc_mcontext.gregs;
-    for (size_t i = 0; i < NGREG; i++) registers[i] = OTHER_SYMBOL;
-    registers[REG_RSP] = SP_SYMBOL;
-    registers[REG_RBP] = FP_SYMBOL;
-    registers[REG_RIP] = (greg_t)return_address;
-    symbolic = true;
-    int stepped = api.init_local(&cursor, &context) == 0 ? api.step(&cursor) : -1;
+    static unw_cursor_t cursor;
+    unwind_rule rule = {.kind = UNWIND_OTHER};
+    symbolic_ip = return_address - 1;
+    int stepped = api->init_remote(&cursor, space, NULL) == 0 ? api->step(&cursor) : -1;
     if (stepped == 0) rule.kind = UNWIND_LAST;
     if (stepped > 0)
-        rule = read_rule(register_value(UNW_REG_IP), register_value(UNW_REG_SP),
-                         register_value(UNW_X86_64_RBP));
-    symbolic = false;
+        rule = read_rule(register_value(&cursor, UNW_REG_IP), register_value(&cursor, UNW_REG_SP),
+                         register_value(&cursor, UNW_X86_64_RBP));
+    symbolic_ip = 0;
     return rule;
 }
 
@@ -239,7 +240,7 @@ static bool is_signal_return(uintptr_t address)
 static unwind_rule derive_rule(uintptr_t return_address)
 {
     (void)return_address;
-    return (unwind_rule){UNWIND_OTHER};
+    return (unwind_rule){.kind = UNWIND_OTHER};
 }
 
 #define READ_CONTEXT unw_getcontext
@@ -250,7 +251,7 @@ unwind_rule unwinder_rule(uintptr_t return_address)
 {
     unw_proc_info_t procedure;
     if (return_address == fiber_start()) return (unwind_rule){.kind = UNWIND_LAST};
-    if (api.get_proc_info_by_ip(*api.space, return_address - 1, &procedure, NULL) < 0)
+    if (api->get_proc_info_by_ip(space, return_address - 1, &procedure, NULL) < 0)
         return (unwind_rule){.kind = UNWIND_UNKNOWN};
     return derive_rule(return_address);
 }
@@ -258,23 +259,18 @@ unwind_rule unwinder_rule(uintptr_t return_address)
 size_t unwinder_walk(const void *entry_frame, bool (*is_last)(uintptr_t address),
                      uintptr_t *out_addresses, size_t capacity)
 {
-    /* Apart from the others, since `is_last` may ask for a rule. */
-    static unw_context_t origin;
     static unw_cursor_t walker;
-    if (READ_CONTEXT(&origin) != 0 || api.init_local(&walker, &origin) != 0) return 0;
-    unw_word_t value = 0;
-    for (int own = 0; value <= (uintptr_t)entry_frame; own++) {
-        if (own == MAX_OWN_FRAMES || api.step(&walker) <= 0) return 0;
-        api.get_reg(&walker, UNW_REG_SP, &value);
-    }
+    if (READ_CONTEXT(&origin) != 0 || api->init_local(&origin_cursor, &origin) != 0 ||
+        api->init_remote(&walker, space, NULL) != 0)
+        return 0;
+    for (int own = 0; register_value(&walker, UNW_REG_SP) <= (uintptr_t)entry_frame; own++)
+        if (own == MAX_OWN_FRAMES || api->step(&walker) <= 0) return 0;
     size_t count = 0;
     bool interrupted = false;
-    while (api.get_reg(&walker, UNW_REG_IP, &value) == 0 && value) {
-        out_addresses[count++] = value + interrupted;
-        if (count == capacity || is_last(value + interrupted) || api.step(&walker) <= 0) break;
-        interrupted = is_signal_return(value);
+    for (uintptr_t ip; (ip = (uintptr_t)register_value(&walker, UNW_REG_IP));) {
+        out_addresses[count++] = ip + interrupted;
+        if (count == capacity || is_last(ip + interrupted) || api->step(&walker) <= 0) break;
+        interrupted = is_signal_return(ip);
     }
     return count;
 }
-
-/* NOLINTEND(performance-no-int-to-ptr) */

@@ -7,12 +7,11 @@
 #include <stdint.h>
 
 /* Takes the loader's lock, under which a host's constructor may be making tensors: so hold no lock
- * of ours. False if libunwind is not installed. */
-bool unwinder_load(void);
+ * of ours. */
+void unwinder_load(void);
 
-/* Brackets every use of what follows. */
-void unwinder_begin(void);
-void unwinder_end(void);
+/* Before each capture. False if libunwind is not loaded, and then what follows must not be used. */
+bool unwinder_begin(void);
 
 /* After a module was unloaded. */
 void unwinder_flush(void);

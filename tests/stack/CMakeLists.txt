@@ -1,0 +1,67 @@
+add_compile_options(-g)
+add_link_options(LINKER:--build-id)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+add_library(stack_helpers STATIC helpers.c)
+target_include_directories(stack_helpers PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(stack_helpers PUBLIC tidyscope_stack)
+
+add_library(stack_shapes OBJECT programs/shapes.c)
+
+add_executable(stack_first programs/first_stack.c)
+target_link_libraries(stack_first PRIVATE stack_helpers)
+
+# With no argument it checks the shapes that are linked into it, which dlclose cannot remove.
+add_executable(stack_check_shapes programs/check_shapes.c)
+target_link_libraries(stack_check_shapes PRIVATE stack_shapes tidyscope_stack)
+set_target_properties(stack_check_shapes PROPERTIES ENABLE_EXPORTS ON)
+add_test(NAME stack_shapes COMMAND stack_check_shapes)
+
+tidyscope_suite(stack stack_helpers stack_shapes tidyscope_test_support)
+
+add_executable(stack_compiled_tests compiled/build.c compiled/shapes_test.c compiled/symbols_test.c)
+target_link_libraries(stack_compiled_tests PRIVATE stack_helpers tidyscope_test_support)
+
+foreach(suite stack_tests stack_compiled_tests)
+  target_compile_definitions(${suite} PRIVATE FIRST_STACK="$<TARGET_FILE:stack_first>"
+                                              CHECK_SHAPES="$<TARGET_FILE:stack_check_shapes>")
+  add_dependencies(${suite} stack_first stack_check_shapes)
+endforeach()
+
+foreach(compiler gcc clang)
+  tidyscope_needs(stack_${compiler} found PROGRAMS ${compiler} objcopy)
+  if(found)
+    add_test(NAME stack_${compiler} COMMAND stack_compiled_tests --timeout 300)
+    set_tests_properties(stack_${compiler} PROPERTIES ENVIRONMENT TEST_COMPILER=${compiler})
+  endif()
+endforeach()
+
+# valgrind cannot run a sanitized program, and a C program cannot load C++ under a sanitizer.
+if(CMAKE_C_FLAGS MATCHES "-fsanitize")
+  return()
+endif()
+
+tidyscope_needs(stack_valgrind found PROGRAMS valgrind)
+if(found)
+  # Without its debug information, since valgrind 3.19 gives up on clang's DWARF 5.
+  add_test(NAME stack_valgrind COMMAND sh -c
+    [[objcopy --strip-debug "$0" "$0.bare" && valgrind -q --error-exitcode=9 "$0.bare"]]
+    $<TARGET_FILE:stack_check_shapes>)
+endif()
+
+add_library(stack_library SHARED programs/library.c)
+target_link_libraries(stack_library PRIVATE tidyscope_stack)
+add_executable(stack_c_host programs/c_host.c)
+target_link_libraries(stack_c_host PRIVATE stack_library ${CMAKE_DL_LIBS})
+
+include(CheckLanguage)
+check_language(CXX)
+tidyscope_needs(stack_cxx_module found FOUND CMAKE_CXX_COMPILER)
+if(found)
+  enable_language(CXX)
+  add_library(stack_cxx_module MODULE programs/unwinding.cpp programs/inlined.cpp)
+  foreach(function throw_through_call_once exit_a_thread cancel_a_thread)
+    add_test(NAME stack_host_can_${function}
+             COMMAND stack_c_host $<TARGET_FILE:stack_cxx_module> ${function})
+  endforeach()
+endif()
