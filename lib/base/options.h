@@ -1,6 +1,6 @@
 /* The options of a watched program: "key=value" pairs between colons or white space, as in the
  * sanitizers. A value may be quoted with " or '. A later value replaces an earlier one, except for
- * `skip` and `expect`, which add up. */
+ * `skip`, `expect` and `budget`, which add up. */
 #ifndef BASE_OPTIONS_H
 #define BASE_OPTIONS_H
 

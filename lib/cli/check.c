@@ -23,9 +23,8 @@ const request_verb check_verb = {
     .name = "check",
     .summary = "fail if recordings show a leak: the gate for CI",
     .operands = "PATH...",
-    .description =
-        "Reports on recordings, snapshots or folders of them, and gives the verdict as its\n"
-        "exit status.\n",
+    .description = "Reports on recordings, snapshots or folders of them, and gives the verdict\n"
+                   "as its exit status.\n",
     .closing_help =
         "In a PATTERN, * is any text, ^ the start and $ the end.\n"
         "\n"

@@ -21,9 +21,8 @@ const request_verb report_verb = {
     .name = "report",
     .summary = "show what recordings hold, as text or for other programs",
     .operands = "PATH...",
-    .description =
-        "Reports on recordings, snapshots or folders of them. The programs that made them\n"
-        "may be gone, or still running.\n",
+    .description = "Reports on recordings, snapshots or folders of them. The programs that made\n"
+                   "them may be gone, or still running.\n",
     .closing_help = "In a PATTERN, * is any text, ^ the start and $ the end.\n"
                     "\n"
                     "Exit status: 0 whatever is found; 2 for bad usage or unreadable input.\n"

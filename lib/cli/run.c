@@ -79,10 +79,9 @@ const request_verb run_verb = {
     .summary = "run a command, and report the tensors that it leaks",
     .operands = "-- COMMAND [ARGUMENTS...]",
     .takes_command = true,
-    .description =
-        "Runs a command, records each of its processes, and reports on stderr. The command\n"
-        "may link libtidyscope, or be an unmodified program on an engine that has a probe.\n"
-        "Build it with -g to get files and lines.\n",
+    .description = "Runs a command, records each of its processes, and reports on stderr. The\n"
+                   "command may link libtidyscope, or be an unmodified program on an engine that\n"
+                   "has a probe. Build it with -g to get files and lines.\n",
     .closing_help =
         "In a PATTERN, * is any text, ^ the start and $ the end.\n"
         "\n"

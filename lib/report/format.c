@@ -6,7 +6,7 @@
 
 const report_format report_formats[] = {
     {"text", "for people", report_text},
-    {"json", "every finding with its whole stack, for programs", report_json},
+    {"json", "for programs, with whole stacks", report_json},
     {NULL, NULL, NULL},
 };
 
