@@ -114,7 +114,7 @@ const request_flag flag_format = {
     "--format", 0, "FORMAT", "the form of the report; the first is the default:", apply_format};
 
 const request_flag flag_fail_on = {"--fail-on", 0, "KINDS",
-                                   "the findings that fail, between commas: kinds such as\n"
+                                   "what fails, between commas: kinds of finding such as\n"
                                    "leak, growth or unreleased; error (the default),\n"
                                    "warning or note for that severity and worse; or none",
                                    apply_fail_on};
