@@ -224,8 +224,10 @@ json_t *scan_value(scanner *scan, bool may_be_torn)
                                JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, &error);
     if (value) return value;
     if (error.line > 1) scan->value_line += (uint64_t)error.line - 1;
-    if (error.text[0]) scan_fail(scan, "damaged: %s", error.text);
-    else scan_fail(scan, "out of memory");
+    if (!error.text[0]) scan_fail(scan, "out of memory");
+    else if (json_error_code(&error) == json_error_null_character)
+        scan_fail(scan, "damaged: a string holds a NUL character");
+    else scan_fail(scan, "damaged: %s", error.text);
     return NULL;
 }
 

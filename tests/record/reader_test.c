@@ -82,6 +82,7 @@ Test(reader, names_the_line_and_the_cause_of_damage)
         {"sed '3s/:1,/:1x,/'", ":3: damaged: "},
         {"sed '3s/^/junk /'", ":3: damaged: '{' was expected"},
         {"sed '3s/opt/\\xff/'", ":3: damaged: unable to decode byte 0xff"},
+        {"sed '3s/opt/\\\\u0000/'", ":3: damaged: a string holds a NUL character"},
         {"sed '3s/.*/{}/'", ":3: damaged: a line must be an object with a \"type\""},
         {"sed 3d", ":3: damaged: \"id\" is 2, but the next of the modules is 1"},
         {"jq -s . | head -n 90", "cut short"},

@@ -133,6 +133,16 @@ Test(writer, leaves_a_readable_file_wherever_it_is_cut)
     finish(writer, &evidence);
 }
 
+static void write_until_killed(record_writer *writer, profile *evidence)
+{
+    for (bool rewrite = false;; rewrite = !rewrite) {
+        example_advance(evidence);
+        if (rewrite ? record_rewrite(writer, evidence) : record_append(writer, evidence, NULL, 0))
+            _exit(1);
+        example_thin(evidence);
+    }
+}
+
 Test(writer, leaves_a_readable_file_when_it_is_killed)
 {
     profile evidence = example_busy(20);
@@ -141,13 +151,7 @@ Test(writer, leaves_a_readable_file_when_it_is_killed)
         record_writer *writer = open_recording(&evidence);
         pid_t child = fork();
         cr_assert_geq(child, 0);
-        for (int i = 0; child == 0; i++) {
-            example_advance(&evidence);
-            if (i % 2 ? record_rewrite(writer, &evidence)
-                      : record_append(writer, &evidence, NULL, 0))
-                _exit(1);
-            example_thin(&evidence);
-        }
+        if (child == 0) write_until_killed(writer, &evidence);
         os_pause(round * 137000);
         kill(child, SIGKILL);
         int status = 0;

@@ -1,0 +1,102 @@
+/* Whatever the reader accepts must keep its promises, and whatever it refuses must get a cause. */
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/os.h"
+#include "record/reader.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+
+static void require(bool holds)
+{
+    if (!holds) abort();
+}
+
+static void check_stack(const profile *evidence, uint32_t stack)
+{
+    require(stack <= evidence->stacks.stacks.count);
+    for (stack_cursor at = stack_walk(&evidence->stacks, stack); stack_next(&at);)
+        require(!at.module || (at.module->path && at.module->build_id));
+}
+
+static void check_sample(const profile *evidence, uint64_t id, size_t *least_index)
+{
+    size_t index = profile_interval_index(evidence, id);
+    require(index >= *least_index && index < evidence->intervals.count);
+    require(evidence->intervals.items[index].id == id);
+    *least_index = index + 1;
+}
+
+static void check_site(const profile *evidence, const profile_site *site)
+{
+    size_t least_index = 0;
+    check_stack(evidence, site->stack);
+    require(site->device <= evidence->devices.count && site->tallies.count <= PROFILE_MAX_TALLIES);
+    for (size_t i = 0; i < PROFILE_MAX_DISPOSERS; i++) check_stack(evidence, site->disposers[i]);
+    for (size_t i = 0; i < site->samples.count; i++)
+        check_sample(evidence, site->samples.items[i].interval, &least_index);
+    for (size_t i = 0; i < site->survivors.count; i++)
+        require(profile_interval_index(evidence, site->survivors.items[i].interval) <
+                evidence->intervals.count);
+}
+
+static void check_device(const profile *evidence, const profile_device *device)
+{
+    size_t least_index = 0;
+    require(device->name != NULL);
+    for (size_t i = 0; i < device->samples.count; i++)
+        check_sample(evidence, device->samples.items[i].interval, &least_index);
+}
+
+static void check_event(const profile *evidence, const profile_event *event)
+{
+    check_stack(evidence, event->stack);
+    check_stack(evidence, event->origin_stack);
+    check_stack(evidence, event->disposal_stack);
+    require(event->site <= evidence->sites.count && event->device <= evidence->devices.count);
+    require(event->kind != 0 && event->limit < PROFILE_LIMIT_COUNT);
+    for (size_t i = 0; i < PROFILE_MAX_HOLDERS; i++)
+        require(event->holders[i].site <= evidence->sites.count);
+}
+
+static void check_tensor(const profile_tensor *tensor, void *context)
+{
+    const profile *evidence = context;
+    require(tensor->site <= evidence->sites.count && tensor->device <= evidence->devices.count);
+    require(tensor->shape.rank <= 0 || tensor->shape.dims);
+}
+
+static void check_profile(const profile *evidence)
+{
+    const profile_interval *intervals = evidence->intervals.items;
+    for (size_t i = 1; i < evidence->intervals.count; i++)
+        require(intervals[i].id > intervals[i - 1].id &&
+                intervals[i].tick >= intervals[i - 1].tick &&
+                intervals[i].step >= intervals[i - 1].step);
+    for (size_t i = 0; i < evidence->sites.count; i++)
+        check_site(evidence, &evidence->sites.items[i]);
+    for (size_t i = 0; i < evidence->devices.count; i++)
+        check_device(evidence, &evidence->devices.items[i]);
+    for (size_t i = 0; i < evidence->events.count; i++)
+        check_event(evidence, &evidence->events.items[i]);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    int fd = memfd_create("input", 0);
+    require(fd >= 0 && os_write_all(fd, (const char *)bytes, size) == 0);
+    char storage[32];
+    text path = text_over(storage, sizeof storage);
+    text_format(&path, "/proc/self/fd/%d", fd);
+    profile evidence;
+    text problem = {0};
+    bool accepted = record_read(storage, &evidence, &problem);
+    if (accepted) check_profile(&evidence);
+    accepted = accepted && record_read_tensors(&evidence, check_tensor, &evidence, &problem);
+    require(accepted == (problem.length == 0));
+    profile_destroy(&evidence);
+    text_destroy(&problem);
+    close(fd);
+    return 0;
+}
