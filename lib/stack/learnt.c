@@ -94,6 +94,18 @@ skip_matches(const step *at, const uintptr_t *base)
     }
 }
 
+/* Starts at a FOLLOW. Code with frame pointers alternates that with a comparison. */
+__attribute__((no_sanitize("address"))) static inline const step *
+skip_frame_pointers(const step *at, const uintptr_t **base)
+{
+    do {
+        *base = (const uintptr_t *)(*base)[operand_of(at[0])];
+        if (at[1] < 0 || (*base)[(int16_t)at[1]] != (uintptr_t)(at[1] >> 16)) return at + 1;
+        at += 2;
+    } while ((*at & (INT64_MIN | UINT8_MAX)) == make_step(FOLLOW, 0));
+    return at;
+}
+
 __attribute__((no_sanitize("address"))) uint32_t learnt_recognise(const uintptr_t *entry_frame,
                                                                   uint32_t depth)
 {
@@ -106,7 +118,7 @@ __attribute__((no_sanitize("address"))) uint32_t learnt_recognise(const uintptr_
         step next = *at++;
         operation kind = (uint8_t)next;
         if (next >= 0) at = follow(table, (uintptr_t)(at - 1), base[(int16_t)next]);
-        else if (kind == FOLLOW) base = (const uintptr_t *)base[operand_of(next)];
+        else if (kind == FOLLOW) at = skip_frame_pointers(at - 1, &base);
         else if (kind == FINISH) return (uint32_t)operand_of(next);
         else if (kind == ADVANCE) base += operand_of(next);
         else if (kind == HOLD_FP) held_fp = (const uintptr_t *)base[operand_of(next)];

@@ -7,6 +7,7 @@ target_include_directories(stack_helpers PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(stack_helpers PUBLIC tidyscope_stack)
 
 add_library(stack_shapes OBJECT programs/shapes.c)
+add_library(stack_padded OBJECT programs/padded.c) # for the warnings and the linter
 
 add_executable(stack_first programs/first_stack.c)
 target_link_libraries(stack_first PRIVATE stack_helpers)
@@ -47,6 +48,22 @@ if(found)
   add_test(NAME stack_valgrind COMMAND sh -c
     [[objcopy --strip-debug "$0" "$0.bare" && valgrind -q --error-exitcode=9 "$0.bare"]]
     $<TARGET_FILE:stack_check_shapes>)
+endif()
+
+include(CheckCSourceCompiles)
+set(CMAKE_REQUIRED_FLAGS -fsanitize=address)
+check_c_source_compiles("int main(void) { return 0; }" TIDYSCOPE_HAVE_ASAN)
+unset(CMAKE_REQUIRED_FLAGS)
+tidyscope_needs(stack_asan found FOUND TIDYSCOPE_HAVE_ASAN)
+if(found)
+  set(sources binding capture learnt modules unwinder)
+  list(TRANSFORM sources REPLACE ".+" ${PROJECT_SOURCE_DIR}/lib/stack/\\0.c)
+  add_executable(stack_check_asan programs/check_shapes.c programs/shapes.c ${sources})
+  target_include_directories(stack_check_asan SYSTEM PRIVATE ${LIBUNWIND_INCLUDE_DIRS})
+  target_compile_options(stack_check_asan PRIVATE -fsanitize=address)
+  target_link_libraries(stack_check_asan PRIVATE tidyscope_stack -fsanitize=address)
+  set_target_properties(stack_check_asan PROPERTIES ENABLE_EXPORTS ON EXPORT_COMPILE_COMMANDS OFF)
+  add_test(NAME stack_asan COMMAND stack_check_asan)
 endif()
 
 add_library(stack_library SHARED programs/library.c)

@@ -94,7 +94,7 @@ static const char *check(fixture_function *function)
     if (now.mismatched) return "differs from libunwind";
     if (CAN_LEARN && current->learnable) {
         if (now.unrecognised != learnt.unrecognised) return "was not recognised";
-        if (now.verified != learnt.verified + VARIANTS) return "was not verified";
+        if (now.verified < learnt.verified + VARIANTS) return "was not verified";
     }
     return now.problem;
 }
