@@ -11,6 +11,9 @@
 
 enum { CACHE_LINE = 64, ARENA_BYTES = 8 << 20, BALLAST_BYTES = 24 << 20, ARENA_HEADER = 16 };
 
+/* clang takes it that allocators leave errno alone, and would drop a plain save and restore. */
+#define REAL_ERRNO (*(volatile int *)&errno)
+
 static _Atomic uint64_t used_bytes;
 
 static struct {
@@ -62,9 +65,9 @@ void *mem_new(size_t count, size_t size)
 {
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes)) return NULL;
-    int host_errno = errno;
+    int host_errno = REAL_ERRNO;
     void *block = calloc(1, bytes ? bytes : 1);
-    errno = host_errno;
+    REAL_ERRNO = host_errno;
     if (block) bytes = malloc_usable_size(block);
     else block = arena_take(bytes);
     if (block) account(bytes, 0);
@@ -78,9 +81,9 @@ void *mem_resize(void *block, size_t count, size_t size)
     if (__builtin_mul_overflow(count, size, &bytes)) return NULL;
     size_t old_bytes = block_size(block);
     if (!in_arena(block)) {
-        int host_errno = errno;
+        int host_errno = REAL_ERRNO;
         void *resized = realloc(block, bytes ? bytes : 1);
-        errno = host_errno;
+        REAL_ERRNO = host_errno;
         if (resized) {
             account(malloc_usable_size(resized), old_bytes);
             return resized;
@@ -121,9 +124,9 @@ void mem_free(const void *block)
 void *mem_new_permanent(size_t size)
 {
     size_t bytes = (size + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
-    int host_errno = errno;
+    int host_errno = REAL_ERRNO;
     void *block = aligned_alloc(CACHE_LINE, bytes);
-    errno = host_errno;
+    REAL_ERRNO = host_errno;
     if (!block) return NULL;
     account(bytes, 0);
     return memset(block, 0, bytes);
