@@ -55,6 +55,7 @@ static bool note_dependencies(startup_scan *scan, uintptr_t bias, const ElfW(Dyn
     uintptr_t strings = 0;
     for (const ElfW(Dyn) *entry = dynamic; entry->d_tag != DT_NULL; entry++)
         if (entry->d_tag == DT_STRTAB) strings = entry->d_un.d_ptr;
+    if (!strings) return true;
     if (strings < bias) strings += bias; /* a read-only dynamic section is not relocated */
     for (const ElfW(Dyn) *entry = dynamic; entry->d_tag != DT_NULL; entry++) {
         if (entry->d_tag != DT_NEEDED && entry->d_tag != DT_SONAME) continue;

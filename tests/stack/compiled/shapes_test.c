@@ -42,7 +42,7 @@ Test(shapes, end_where_there_is_no_unwind_information)
 static void check_reloading(const char *flags)
 {
     static const int pads[] = {4000000, 1000, 2000, 4000000, 1000};
-    fixture_function *previous = NULL;
+    uintptr_t previous = 0;
     int same_address = 0;
     uint32_t depth = 0;
     stack_set_verify(true);
@@ -51,8 +51,8 @@ static void check_reloading(const char *flags)
             test_format("%s -fno-stack-clash-protection -DPAD_BYTES=%d", flags, pads[i]);
         void *module = dlopen(build_module("padded.so", "padded.c", all_flags), RTLD_NOW);
         fixture_function *enter = fixture_entry(module);
-        same_address += enter == previous;
-        previous = enter;
+        same_address += (uintptr_t)enter == previous;
+        previous = (uintptr_t)enter;
         stack_table table = {0};
         for (volatile int repeat = 0; repeat < 3; repeat++)
             cr_assert_eq(stack_export(enter(fixture_capture, 0), &table), 1);
