@@ -42,7 +42,7 @@ Test(shapes, end_where_there_is_no_unwind_information)
 static void check_reloading(const char *flags)
 {
     static const int pads[] = {4000000, 1000, 2000, 4000000, 1000};
-    uintptr_t previous = 0;
+    uintptr_t previous = UINTPTR_MAX;
     int same_address = 0;
     uint32_t depth = 0;
     stack_set_verify(true);
@@ -51,8 +51,6 @@ static void check_reloading(const char *flags)
             test_format("%s -fno-stack-clash-protection -DPAD_BYTES=%d", flags, pads[i]);
         void *module = dlopen(build_module("padded.so", "padded.c", all_flags), RTLD_NOW);
         fixture_function *enter = fixture_entry(module);
-        same_address += (uintptr_t)enter == previous;
-        previous = (uintptr_t)enter;
         stack_table table = {0};
         for (volatile int repeat = 0; repeat < 3; repeat++)
             cr_assert_eq(stack_export(enter(fixture_capture, 0), &table), 1);
@@ -61,6 +59,8 @@ static void check_reloading(const char *flags)
         cr_assert_eq(table.stacks.items[0].depth, depth);
         cr_assert_not(table.stacks.items[0].truncated);
         stack_table_destroy(&table);
+        same_address += (uintptr_t)enter == previous;
+        previous = (uintptr_t)enter;
         cr_assert_eq(dlclose(module), 0);
     }
     cr_assert_gt(same_address, 0, "no module took another's address, so nothing was tested");
