@@ -67,8 +67,8 @@ void load_stack(loader *load, const json_t *line)
     stack_trace trace = {(uint32_t)json_array_size(list),
                          decode_flag(in, json_object_get(line, "truncated"), "truncated"),
                          mem_new(json_array_size(list), sizeof *trace.frames)};
-    if (!decode_allocated(in, trace.frames != NULL)) return;
-    for (uint32_t i = 0; i < trace.depth; i++)
+    decode_allocated(in, trace.frames != NULL);
+    for (uint32_t i = 0; trace.frames && i < trace.depth; i++)
         trace.frames[i] =
             decode_number(in, json_array_get(list, i), "frames", table->frames.count, true);
     if (!in->scan->failed) {
