@@ -1,0 +1,70 @@
+/* Standing between a program and its engine: finding the real function, telling the program's
+ * calls from the engine's own, and leaving errno alone. Each probe has its own copy of this state.
+ *
+ *     PROBE_EXPORT engine_tensor *engine_new(size_t size)
+ *     {
+ *         PROBE_CALL(call);
+ *         engine_tensor *tensor = PROBE_REAL(engine_new)(size);
+ *         PROBE_KEEP_ERRNO;
+ *         if (call.from_host && tensor) tidy_note_new(tensor, ...);
+ *         return tensor;
+ *     }
+ */
+#ifndef COMMON_INTERPOSE_H
+#define COMMON_INTERPOSE_H
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#define PROBE_EXPORT __attribute__((visibility("default")))
+
+typedef void (*probe_function)(void);
+
+typedef struct probe_symbol {
+    const char *name;
+    _Atomic probe_function function;
+    atomic_bool absent;
+} probe_symbol;
+
+/* The next definition after the probe's own, or failing that the one in any loaded library, even
+ * one that was opened locally. That library then stays loaded, and counts as the engine. Either
+ * answer is remembered, so ask only once the engine is in use. Keeps errno. */
+probe_function probe_find(probe_symbol *symbol);
+
+/* For a function that the program has called, or that every version of the engine has. Without one
+ * the process ends as the dynamic linker would have ended it: with a message and status 127. */
+probe_function probe_require(probe_symbol *symbol);
+
+/* The engine's function of a declared name, with its type. PROBE_OPTIONAL may give NULL. */
+#define PROBE_REAL(function) PROBE_LOOK_UP(probe_require, function)
+#define PROBE_OPTIONAL(function) PROBE_LOOK_UP(probe_find, function)
+#define PROBE_LOOK_UP(how, function)                                                               \
+    __extension__({                                                                                \
+        static probe_symbol probe_cached = {.name = #function};                                    \
+        (__typeof__(&(function)))how(&probe_cached);                                               \
+    })
+
+typedef struct probe_call {
+    bool nested;    /* another hook is running on this thread */
+    bool from_host; /* not nested, nor made by the engine, as from one of its worker threads */
+} probe_call;
+
+probe_call probe_call_begin(const void *return_address);
+void probe_call_end(const probe_call *call);
+
+/* Opens a hook, until the end of the block. Use it in the exported function itself. */
+#define PROBE_CALL(name)                                                                           \
+    const probe_call name __attribute__((cleanup(probe_call_end))) =                               \
+        probe_call_begin(__builtin_return_address(0))
+
+static inline void probe_restore_errno(const int *saved)
+{
+    errno = *saved;
+}
+
+/* At the end of the block, errno is what it is here. */
+#define PROBE_KEEP_ERRNO                                                                           \
+    const int probe_errno __attribute__((cleanup(probe_restore_errno), unused)) = errno
+
+#endif
