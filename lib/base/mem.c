@@ -11,9 +11,6 @@
 
 enum { CACHE_LINE = 64, ARENA_BYTES = 8 << 20, BALLAST_BYTES = 24 << 20, ARENA_HEADER = 16 };
 
-/* clang takes it that allocators leave errno alone, and would drop a plain save and restore. */
-#define REAL_ERRNO (*(volatile int *)&errno)
-
 static _Atomic uint64_t used_bytes;
 
 static struct {

@@ -2,9 +2,13 @@
 #ifndef BASE_MEM_H
 #define BASE_MEM_H
 
+#include <errno.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+/* clang takes it that allocators leave errno alone, and would drop a plain save and restore. */
+#define REAL_ERRNO (*(volatile int *)&errno)
 
 /* Zeroed. NULL on failure, with errno as it was. */
 void *mem_new(size_t count, size_t size);

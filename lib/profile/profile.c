@@ -6,15 +6,18 @@ void profile_site_clear_tallies(profile_site *site)
     site->tallies.count = 0;
 }
 
+void profile_site_destroy(profile_site *site)
+{
+    profile_site_clear_tallies(site);
+    array_destroy(&site->tallies);
+    array_destroy(&site->survivors);
+    array_destroy(&site->samples);
+}
+
 void profile_destroy(profile *evidence)
 {
-    for (size_t i = 0; i < evidence->sites.count; i++) {
-        profile_site *site = &evidence->sites.items[i];
-        profile_site_clear_tallies(site);
-        array_destroy(&site->tallies);
-        array_destroy(&site->survivors);
-        array_destroy(&site->samples);
-    }
+    for (size_t i = 0; i < evidence->sites.count; i++)
+        profile_site_destroy(&evidence->sites.items[i]);
     for (size_t i = 0; i < evidence->devices.count; i++)
         array_destroy(&evidence->devices.items[i].samples);
     for (size_t i = 0; i < evidence->events.count; i++)
@@ -54,6 +57,12 @@ size_t profile_interval_index(const profile *evidence, uint64_t id)
     return low;
 }
 
+const profile_device *profile_get_device(const profile *evidence, uint32_t number)
+{
+    static const profile_device unknown = {.name = "an unknown device"};
+    return number ? &evidence->devices.items[number - 1] : &unknown;
+}
+
 profile_interval profile_last_interval(const profile *evidence)
 {
     return evidence->intervals.count ? *array_last(&evidence->intervals) : (profile_interval){0};
@@ -67,6 +76,40 @@ profile_sample profile_site_now(const profile_site *site)
 profile_device_sample profile_device_now(const profile_device *device)
 {
     return device->samples.count ? *array_last(&device->samples) : (profile_device_sample){0};
+}
+
+void profile_sample_add(profile_sample *sum, const profile_sample *part)
+{
+    bool born = part->births > 0;
+    sum->births += part->births;
+    sum->deaths += part->deaths;
+    sum->tensors += part->tensors;
+    sum->low_tensors += born ? part->low_tensors : part->tensors;
+    sum->high_tensors += born ? part->high_tensors : part->tensors;
+    sum->bytes += part->bytes;
+    sum->low_bytes += born ? part->low_bytes : part->bytes;
+    sum->high_bytes += born && part->high_bytes > part->bytes ? part->high_bytes : part->bytes;
+    sum->rounds += part->rounds;
+    sum->effort += part->effort;
+    sum->records += part->records;
+    sum->pagings += part->pagings;
+    sum->paged_bytes += part->paged_bytes;
+}
+
+profile_device_sample profile_device_idle(const profile_device_sample *last)
+{
+    return (profile_device_sample){.tensors = last->tensors,
+                                   .buffers = last->buffers,
+                                   .bytes = last->bytes,
+                                   .reserved_bytes = last->reserved_bytes,
+                                   .high_tensors = last->tensors,
+                                   .high_bytes = last->bytes,
+                                   .high_reserved_bytes = last->reserved_bytes};
+}
+
+bool profile_limit_counts_tensors(profile_limit limit)
+{
+    return limit == PROFILE_LIMIT_DEVICE_TENSORS || limit == PROFILE_LIMIT_SCOPE_TENSORS;
 }
 
 bool profile_observed(const profile *evidence)

@@ -91,7 +91,7 @@ typedef struct profile_site {
     ARRAY(profile_tally) tallies;    /* the most telling first */
     bool varied;                     /* it had more combinations than its tallies */
     const char *name;                /* of the latest tensor that was given one */
-    uint64_t longest_life_ticks;     /* among those disposed of before its latest birth */
+    uint64_t longest_life_ticks;     /* before its latest birth; summed over its threads */
     uint64_t idle_effort;            /* its threads' ticks since that birth; set once closed */
     uint64_t kept_tensors;           /* live now, as `kept_bytes` is */
     uint64_t kept_bytes;
@@ -260,6 +260,7 @@ typedef struct profile {
 
 /* Accepts an all-zero or half-built profile. */
 void profile_destroy(profile *evidence);
+void profile_site_destroy(profile_site *site);
 
 /* Frees a site's tallies, and leaves the array empty for reuse. */
 void profile_site_clear_tallies(profile_site *site);
@@ -270,14 +271,24 @@ bool profile_shape_copy(const profile_shape *shape, profile_shape *out_copy);
 /* The index of the interval that has this id, or took it in; `intervals.count` if none. */
 size_t profile_interval_index(const profile *evidence, uint64_t id);
 
+/* For 0, a device with no history and no limits. */
+const profile_device *profile_get_device(const profile *evidence, uint32_t number);
+
 /* All zero where there is none. */
 profile_interval profile_last_interval(const profile *evidence);
 profile_sample profile_site_now(const profile_site *site);
 profile_device_sample profile_device_now(const profile_device *device);
 
+/* Adds up the samples of one interval. Where nothing was born, the levels are the end values. */
+void profile_sample_add(profile_sample *sum, const profile_sample *part);
+
+/* The sample of an interval after `last` in which the device did not change. */
+profile_device_sample profile_device_idle(const profile_device_sample *last);
+
 /* Whether the process made, or asked for, any tensor. */
 bool profile_observed(const profile *evidence);
 
 const char *profile_limit_name(profile_limit limit);
+bool profile_limit_counts_tensors(profile_limit limit);
 
 #endif

@@ -1,0 +1,311 @@
+#include "ledger/access.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "ledger/names.h"
+
+static tidy_status unlock(shard *home, tidy_status status)
+{
+    lock_drop(&home->guard);
+    return status;
+}
+
+static bool ensure_extra(slot *record)
+{
+    if (!record->extra) record->extra = mem_new(1, sizeof *record->extra);
+    return record->extra != NULL;
+}
+
+static uint64_t count_tensors_of(uint32_t buffer)
+{
+    uint64_t count = LOAD(shard_slot(buffer)->tag) & 1;
+    for (uint32_t at = shard_slot(buffer)->next; at != buffer; at = shard_slot(at)->next)
+        count += !(shard_slot(at)->flags & SLOT_PIN);
+    return count;
+}
+
+static void peek_storage(const slot *record, bool count_tensors, ledger_facts *out_facts)
+{
+    const slot *buffer = record->buffer ? shard_slot(record->buffer) : record;
+    out_facts->buffer = record->buffer;
+    out_facts->buffer_flags = buffer->flags;
+    out_facts->paged_from = buffer->extra ? buffer->extra->paged_from : 0;
+    out_facts->place = device_get(buffer->device);
+    out_facts->buffer_bytes = buffer->bytes;
+    out_facts->buffer_tensors =
+        count_tensors && record->buffer ? count_tensors_of(record->buffer) : 0;
+    out_facts->offset_bytes = record == buffer ? 0 : record->offset_bytes;
+    out_facts->buffer_data = buffer->data;
+    out_facts->allocator = buffer->extra ? buffer->extra->allocator : NULL;
+}
+
+bool ledger_peek(uint64_t handle, bool count_tensors, ledger_facts *out_facts)
+{
+    /* A variable's pin is in another shard, and may be replaced between the two locks. */
+    for (;;) {
+        shard *home = NULL;
+        const slot *record = shard_lock_handle(handle, &home);
+        if (!record) return false;
+        out_facts->flags = record->flags;
+        out_facts->dtype = record->dtype;
+        out_facts->bytes = record->bytes;
+        out_facts->storage = handle;
+        if (record->flags & TIDY_TENSOR_VARIABLE) {
+            out_facts->storage = record->extra->pin;
+            lock_drop(&home->guard);
+            record = shard_lock_handle(out_facts->storage, &home);
+            if (!record) continue;
+        }
+        peek_storage(record, count_tensors, out_facts);
+        lock_drop(&home->guard);
+        return true;
+    }
+}
+
+static const char *text_or_empty(uint32_t name)
+{
+    return name ? names_text(name) : "";
+}
+
+bool ledger_describe(uint64_t handle, tidy_tensor_info *out_info, uint64_t *out_site_key)
+{
+    ledger_facts facts;
+    shard *home = NULL;
+    const slot *record =
+        ledger_peek(handle, false, &facts) ? shard_lock_handle(handle, &home) : NULL;
+    if (!record) return false;
+    const cell *counts = shard_cell(home, record);
+    uint64_t now_tick = LOAD(clock_state.ticks) + home->unflushed_ticks;
+    *out_info = (tidy_tensor_info){
+        .size = sizeof *out_info,
+        .tensor = {handle},
+        .device = {facts.place->number},
+        .dtype = record->dtype,
+        .rank = record->rank,
+        .bytes = record->bytes,
+        .buffer_bytes = facts.buffer_bytes,
+        .age_steps = (uint32_t)LOAD(clock_state.steps) - record->birth_step,
+        .age_allocations = now_tick > record->birth_tick ? now_tick - record->birth_tick : 0,
+        .flags = record->flags & SLOT_PUBLIC_FLAGS,
+        .kernel = text_or_empty(counts ? counts->kernel : 0),
+        .scope = text_or_empty(record->path),
+        .owner = text_or_empty(record->owner.path),
+        .stack = {counts ? counts->stack : handle_stack(handle)}};
+    ledger_load_dims(record, out_info->dims);
+    text name = text_over(out_info->name, sizeof out_info->name);
+    if (record->extra && record->extra->name) text_add(&name, record->extra->name);
+    if (out_site_key)
+        *out_site_key = counts ? shard_site_key(counts->stack, counts->kernel, counts->device) : 0;
+    lock_drop(&home->guard);
+    return true;
+}
+
+tidy_status ledger_keep(uint64_t handle)
+{
+    shard *home = NULL;
+    slot *record = shard_lock_handle(handle, &home);
+    if (!record) return TIDY_ERROR_STALE;
+    cell *counts = record->flags & TIDY_TENSOR_KEPT ? NULL : shard_touch_cell(home, record);
+    if (counts) {
+        slot *buffer = shard_slot(record->buffer);
+        counts->kept_tensors++;
+        counts->ever_kept++;
+        if (ledger_payer(buffer) == record) counts->kept_bytes += buffer->bytes;
+    }
+    record->flags |= TIDY_TENSOR_KEPT;
+    record->owner = (slot_owner){.task = record->owner.task};
+    return unlock(home, TIDY_OK);
+}
+
+tidy_status ledger_set_name(uint64_t handle, const char *name)
+{
+    uint32_t site_name = LEDGER_KEEPS_EVIDENCE && *name ? names_child(0, name) : 0;
+    shard *home = NULL;
+    slot *record = shard_lock_handle(handle, &home);
+    if (!record) return TIDY_ERROR_STALE;
+    char *copy = ensure_extra(record) ? mem_copy_text(name) : NULL;
+    if (!copy) return unlock(home, TIDY_ERROR_OUT_OF_MEMORY);
+    mem_free(record->extra->name);
+    record->extra->name = copy;
+    cell *counts = shard_touch_cell(home, record);
+    if (counts) counts->name = site_name;
+    return unlock(home, TIDY_OK);
+}
+
+tidy_status ledger_retain(uint64_t handle)
+{
+    shard *home = NULL;
+    slot *record = shard_lock_handle(handle, &home);
+    if (!record) return TIDY_ERROR_STALE;
+    if (!ensure_extra(record)) return unlock(home, TIDY_ERROR_OUT_OF_MEMORY);
+    record->extra->more_references++;
+    return unlock(home, TIDY_OK);
+}
+
+tidy_status ledger_escape(uint64_t handle, slot_owner from, slot_owner to)
+{
+    shard *home = NULL;
+    slot *record = shard_lock_handle(handle, &home);
+    if (!record) return TIDY_ERROR_STALE;
+    if (record->owner.task != from.task || record->owner.depth != from.depth)
+        return unlock(home, TIDY_OK);
+    cell *counts = shard_touch_cell(home, record);
+    if (counts) {
+        /* A tensor that is passed out through several scopes has escaped once. */
+        counts->ever_escaped += counts->owner == from.path;
+        counts->escaped_from = from.path;
+        counts->escaped_to = to.path;
+    }
+    record->owner = to;
+    return unlock(home, TIDY_OK);
+}
+
+bool ledger_give(uint64_t handle, slot_owner to, bool arriving)
+{
+    shard *home = NULL;
+    slot *record = shard_lock_handle(handle, &home);
+    if (!record) return false;
+    bool applies =
+        !arriving || (record->owner.task == to.task && record->owner.depth == SLOT_IN_TRANSIT);
+    bool ownable = !(record->flags & (TIDY_TENSOR_KEPT | TIDY_TENSOR_NOTED));
+    if (applies) record->owner = ownable ? to : (slot_owner){.task = to.task};
+    cell *counts = applies && ownable ? shard_touch_cell(home, record) : NULL;
+    if (counts) counts->owner = to.path;
+    lock_drop(&home->guard);
+    return applies && ownable;
+}
+
+void ledger_disown(uint64_t handle, uint32_t task)
+{
+    shard *home = NULL;
+    slot *record = shard_lock_handle(handle, &home);
+    if (!record) return;
+    if (record->owner.task == task) record->owner = (slot_owner){.task = task};
+    lock_drop(&home->guard);
+}
+
+bool ledger_claim_leak(uint64_t handle)
+{
+    shard *home = NULL;
+    slot *record = shard_lock_handle(handle, &home);
+    if (!record) return false;
+    bool leaked = !(record->flags & (TIDY_TENSOR_KEPT | TIDY_TENSOR_DRY | SLOT_REPORTED));
+    if (leaked) record->flags |= SLOT_REPORTED;
+    lock_drop(&home->guard);
+    return leaked;
+}
+
+uint64_t ledger_swap_pin(uint64_t variable, uint64_t pin)
+{
+    shard *home = NULL;
+    slot *record = shard_lock_handle(variable, &home);
+    if (!record) return 0;
+    uint64_t old_pin = record->extra->pin;
+    record->extra->pin = pin;
+    lock_drop(&home->guard);
+    return old_pin;
+}
+
+static void resize_buffer(shard *home, slot *buffer, uint64_t bytes)
+{
+    uint64_t change = bytes - buffer->bytes;
+    device *place = device_get(buffer->device);
+    ledger_change_bytes(home, place, change);
+    if (LOAD(place->limited)) FETCH_ADD(place->exact_bytes, change);
+    cell *counts = shard_touch_cell(home, buffer);
+    if (!counts) return;
+    counts->open.bytes += change;
+    if (counts->open.bytes > counts->open.high_bytes) counts->open.high_bytes = counts->open.bytes;
+    if (buffer->flags & TIDY_TENSOR_KEPT) counts->kept_bytes += change;
+}
+
+tidy_status ledger_update(uint64_t handle, const cell_layout *layout, uint64_t bytes)
+{
+    shard *home = NULL;
+    slot *record = shard_lock_handle(handle, &home);
+    if (!record) return TIDY_ERROR_STALE;
+    if (!ledger_store_dims(record, layout->rank, layout->dims))
+        return unlock(home, TIDY_ERROR_OUT_OF_MEMORY);
+    record->dtype = layout->dtype;
+    if ((record->flags & (SLOT_BUFFER | TIDY_TENSOR_DRY)) == SLOT_BUFFER)
+        resize_buffer(home, record, bytes);
+    record->bytes = bytes;
+    cell *counts = shard_touch_cell(home, record);
+    if (counts) {
+        cell_layout placed = {record->path, layout->dtype, layout->rank, layout->dims};
+        counts->tallies[record->tally].tensors--;
+        record->tally = cell_choose_tally(counts, &placed);
+        cell_tally *tally = &counts->tallies[record->tally];
+        if (++tally->tensors > tally->high_tensors) tally->high_tensors = tally->tensors;
+    }
+    return unlock(home, TIDY_OK);
+}
+
+static void count_move(shard *home, slot *buffer, uint64_t tensors, const ledger_move *move)
+{
+    device *from = device_get(buffer->device);
+    gauge *source = &home->gauges.items[from->number];
+    gauge *target = &home->gauges.items[move->to->number];
+    source->tensors -= tensors;
+    source->buffers--;
+    target->tensors += tensors;
+    target->buffers++;
+    target->moves++;
+    target->moved_bytes += buffer->bytes;
+    ledger_change_bytes(home, from, -buffer->bytes);
+    ledger_change_bytes(home, move->to, buffer->bytes);
+    if (LOAD(from->limited)) {
+        FETCH_ADD(from->exact_tensors, -tensors);
+        FETCH_ADD(from->exact_bytes, -buffer->bytes);
+    }
+    if (LOAD(move->to->limited) && !move->admitted) {
+        FETCH_ADD(move->to->exact_tensors, tensors);
+        FETCH_ADD(move->to->exact_bytes, buffer->bytes);
+    }
+
+    /* An upload and a download are ordinary. Paging is being pushed out, or having to come back. */
+    bool returns =
+        move->to->number != DEVICE_HOST && buffer->extra->devices_left >> move->to->number % 64 & 1;
+    buffer->extra->devices_left |= UINT64_C(1) << from->number % 64;
+    cell *counts = returns || move->paged_out ? shard_touch_cell(home, ledger_payer(buffer)) : NULL;
+    if (counts) cell_count_paging(counts, buffer->bytes);
+}
+
+tidy_status ledger_move_buffer(uint64_t handle, const ledger_move *move)
+{
+    shard *home = NULL;
+    slot *record = shard_lock_handle(handle, &home);
+    if (!record) return TIDY_ERROR_STALE;
+    slot *buffer = record->buffer ? shard_slot(record->buffer) : record;
+    if (!ensure_extra(buffer) || !array_reserve(&home->gauges, (size_t)move->to->number + 1))
+        return unlock(home, TIDY_ERROR_OUT_OF_MEMORY);
+    if (buffer->device != move->to->number && !(buffer->flags & TIDY_TENSOR_DRY))
+        count_move(home, buffer, count_tensors_of(record->buffer), move);
+    buffer->extra->paged_from = move->paged_out ? buffer->device : 0;
+    buffer->device = move->to->number;
+    if (move->new_storage) {
+        buffer->data = move->data;
+        buffer->flags =
+            (uint16_t)((buffer->flags & ~SLOT_MAPPED) | (move->mapped ? SLOT_MAPPED : 0));
+        buffer->extra->allocator = move->allocator;
+    }
+    return unlock(home, TIDY_OK);
+}
+
+bool ledger_autopsy(uint64_t handle, uint32_t *out_creation_stack, uint32_t *out_disposal_stack)
+{
+    shard_chunk *chunk = shard_chunk_of(handle_slot(handle));
+    uint32_t live_tag = handle_live_tag(handle);
+    if (!chunk || live_tag == 1 || live_tag > (LOAD(shard_slot(handle_slot(handle))->tag) | 1))
+        return false;
+    *out_creation_stack = handle_stack(handle);
+    *out_disposal_stack = 0;
+    lock_take(&chunk->home->guard);
+    for (size_t i = 0; i < SHARD_GRAVES; i++) {
+        if (chunk->home->graves[i].handle == handle)
+            *out_disposal_stack = chunk->home->graves[i].stack;
+    }
+    lock_drop(&chunk->home->guard);
+    return true;
+}

@@ -1,0 +1,19 @@
+/* The ledger and the engine are compiled twice. The release library has the same lifetimes and
+ * counters, and keeps no evidence: no stacks, sites, history or findings. */
+#ifndef LEDGER_BUILD_H
+#define LEDGER_BUILD_H
+
+#ifdef TIDY_RELEASE
+#define LEDGER_KEEPS_EVIDENCE 0
+#else
+#define LEDGER_KEEPS_EVIDENCE 1
+#endif
+
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+#define LOAD(atomic) atomic_load_explicit(&(atomic), memory_order_relaxed)
+#define STORE(atomic, value) atomic_store_explicit(&(atomic), (value), memory_order_relaxed)
+#define FETCH_ADD(atomic, value) atomic_fetch_add_explicit(&(atomic), (value), memory_order_relaxed)
+
+#endif

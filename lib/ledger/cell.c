@@ -1,0 +1,135 @@
+#include "ledger/cell.h"
+
+#include <string.h>
+
+enum { DENSE_RECORDS = 24, MAX_COHORTS = 160, LONG_WORK_BIRTHS = 16 };
+
+/* A tally that has no live tensor is taken over. With none free, the last one stands for all the
+ * rest, and shows the latest. */
+uint8_t cell_choose_tally(cell *counts, const cell_layout *layout)
+{
+    uint8_t chosen = PROFILE_MAX_TALLIES - 1;
+    for (uint8_t i = PROFILE_MAX_TALLIES; i-- > 0;) {
+        const cell_tally *tally = &counts->tallies[i];
+        const cell_tally *best = &counts->tallies[chosen];
+        if (cell_tally_matches(tally, layout)) return counts->last_tally = i;
+        if (!tally->tensors && (best->tensors || tally->high_tensors <= best->high_tensors))
+            chosen = i;
+    }
+    cell_tally *tally = &counts->tallies[chosen];
+    counts->varied |= tally->high_tensors > 0;
+    size_t rank = layout->rank > 0 ? (size_t)layout->rank : 0;
+    bool stored = array_reserve(&tally->dims, rank);
+    if (stored && rank > 0) memcpy(tally->dims.items, layout->dims, rank * sizeof *layout->dims);
+    tally->path = layout->path;
+    tally->dtype = layout->dtype;
+    tally->rank = stored ? layout->rank : -1;
+    tally->high_tensors = tally->tensors;
+    return counts->last_tally = chosen;
+}
+
+void cell_set_record(cell *counts, uint64_t effort)
+{
+    if (counts->open.tensors > counts->record_tensors)
+        counts->record_tensors = counts->open.tensors;
+    if (counts->open.bytes > counts->record_bytes) {
+        counts->record_bytes = counts->open.bytes;
+        counts->open.records++;
+    }
+    uint64_t pause = effort - counts->streak_last_effort;
+    uint64_t length = counts->streak_last_effort - counts->streak_first_effort;
+    if (counts->streak == 0 || (counts->streak >= DENSE_RECORDS && pause > length)) {
+        counts->streak_due = counts->streak ? 1 : 2; /* every site's first tensor is a record */
+        counts->streak = 0;
+        counts->streak_first_effort = effort;
+    }
+    counts->streak_last_effort = effort;
+    if (++counts->streak < counts->streak_due) return;
+    counts->streak_due = counts->streak + 1 + counts->streak / DENSE_RECORDS;
+    if (LOAD(clock_state.heed_records)) clock_want_close();
+}
+
+/* A program may page without making any tensor, so paging closes intervals too. */
+void cell_count_paging(cell *counts, uint64_t bytes)
+{
+    counts->open.pagings++;
+    counts->open.paged_bytes += bytes;
+    if (counts->open.pagings > ++counts->total_pagings / DENSE_RECORDS &&
+        LOAD(clock_state.heed_records))
+        clock_want_close();
+}
+
+cell_cohort *cell_cohort_of(cell *counts, uint64_t birth_tick)
+{
+    size_t low = 0;
+    size_t high = counts->cohorts.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (counts->cohorts.items[middle].end_tick < birth_tick) low = middle + 1;
+        else high = middle;
+    }
+    bool found = low < counts->cohorts.count && counts->cohorts.items[low].alive > 0;
+    return found ? &counts->cohorts.items[low] : NULL;
+}
+
+static void absorb(const cell *counts, cell_cohort *earlier, const cell_cohort *later)
+{
+    uint64_t held = cell_cohort_held(counts, earlier) + cell_cohort_held(counts, later);
+    uint64_t alive = earlier->alive + later->alive;
+    *earlier =
+        (cell_cohort){alive,           held - alive,   counts->total_births, earlier->first_effort,
+                      later->interval, later->end_tick};
+}
+
+void cell_next_interval(cell *counts, const profile *history, uint64_t interval, uint64_t end_tick)
+{
+    if (counts->open.births) counts->birth_interval = interval;
+    if (counts->open.deaths) counts->death_interval = interval;
+
+    bool crowded = counts->cohorts.count >= MAX_COHORTS;
+    size_t kept = 0;
+    for (size_t i = 0; i < counts->cohorts.count; i++) {
+        cell_cohort *cohort = &counts->cohorts.items[i];
+        if (!cell_cohort_held(counts, cohort)) continue;
+        cell_cohort *previous = kept ? &counts->cohorts.items[kept - 1] : NULL;
+        if (crowded && previous &&
+            profile_interval_index(history, previous->interval) ==
+                profile_interval_index(history, cohort->interval))
+            absorb(counts, previous, cohort);
+        else counts->cohorts.items[kept++] = *cohort;
+    }
+    counts->cohorts.count = kept;
+
+    counts->newest.interval = interval;
+    counts->newest.end_tick = end_tick;
+    if (cell_cohort_held(counts, &counts->newest) && !array_push(&counts->cohorts, counts->newest))
+        clock_flag(CLOCK_LOST_MEMORY);
+    counts->newest = (cell_cohort){0};
+    counts->open = (profile_sample){.tensors = counts->open.tensors,
+                                    .bytes = counts->open.bytes,
+                                    .low_tensors = UINT64_MAX,
+                                    .low_bytes = UINT64_MAX};
+    counts->dirty = false;
+}
+
+/* A server with a thread for each request is one long line of work, so there the idle time runs on
+ * in the next thread that takes the shard. */
+void cell_end_thread(cell *counts, uint64_t effort)
+{
+    uint64_t births = counts->total_births - counts->births_before_thread;
+    if (births == 0) return;
+    counts->thread_ended = births >= LONG_WORK_BIRTHS;
+    counts->idle_at_thread_end = effort - counts->last_effort;
+    counts->births_before_thread = counts->total_births;
+}
+
+/* A thread that lives on may have handed its work to others, as one that loads a model does. */
+uint64_t cell_idle_effort(const cell *counts, const profile *history, uint64_t effort)
+{
+    if (counts->thread_ended && counts->total_births == counts->births_before_thread)
+        return counts->idle_at_thread_end;
+    size_t born = profile_interval_index(history, counts->birth_interval);
+    uint64_t own = effort - counts->last_effort;
+    uint64_t all = profile_last_interval(history).tick - history->intervals.items[born].tick;
+    return all > own ? all : own;
+}

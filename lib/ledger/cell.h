@@ -1,0 +1,177 @@
+/* A cell is one shard's share of a site: its counters, under that shard's lock. A tensor's death is
+ * counted in the cell of its birth, whichever thread causes it. */
+#ifndef LEDGER_CELL_H
+#define LEDGER_CELL_H
+
+#include <tidyscope/dtype.h>
+
+#include "base/array.h"
+#include "ledger/account.h"
+#include "ledger/clock.h"
+#include "profile/profile.h"
+
+/* The live tensors of one interval. Deaths since the cell's latest birth may be a teardown, so they
+ * are kept apart: `dying` counts while `stamp` equals the cell's `total_births`. */
+typedef struct cell_cohort {
+    uint64_t alive;
+    uint64_t dying;
+    uint64_t stamp;
+    uint64_t first_effort; /* no live one of them was born before it */
+    uint64_t interval;
+    uint64_t end_tick;
+} cell_cohort;
+
+typedef struct cell_layout {
+    uint32_t path;
+    tidy_dtype dtype;
+    int rank;
+    const int64_t *dims;
+} cell_layout;
+
+typedef struct cell_tally {
+    uint32_t path;
+    tidy_dtype dtype;
+    int rank;
+    uint64_t tensors;
+    uint64_t high_tensors;
+    ARRAY(int64_t) dims;
+} cell_tally;
+
+typedef struct cell {
+    /* The open interval, except that `tensors` and `bytes` are simply the live ones. */
+    profile_sample open;
+    cell_cohort newest;
+    uint64_t total_births;
+    uint64_t churn;       /* the shard's disposals plus the steps, at the latest birth */
+    uint64_t last_effort; /* the shard's births, likewise */
+    uint64_t record_tensors;
+    uint64_t record_bytes;
+    uint64_t longest_life_ticks;
+    uint64_t pending_life_ticks; /* since the latest birth */
+    uint32_t owner;
+    bool dirty;
+    bool varied;
+    bool noted;
+    uint8_t last_tally;
+    cell_tally tallies[PROFILE_MAX_TALLIES];
+    struct cell *next_dirty;
+
+    /* A streak is a run of new highs. Intervals are closed along it, densely at first. */
+    uint64_t streak;
+    uint64_t streak_due;
+    uint64_t streak_first_effort;
+    uint64_t streak_last_effort;
+
+    ARRAY(cell_cohort) cohorts; /* of closed intervals, the oldest first */
+    uint64_t total_deaths;
+    uint64_t total_pagings;
+    uint64_t kept_tensors;
+    uint64_t kept_bytes;
+    uint64_t ever_kept;
+    uint64_t ever_escaped;
+    uint64_t ever_pinning;
+    uint32_t escaped_from;
+    uint32_t escaped_to;
+    uint32_t name;
+    account *budget;
+
+    /* When a thread that worked here for long ends, the cell's idle time stops with it. */
+    uint64_t births_before_thread;
+    uint64_t idle_at_thread_end;
+    bool thread_ended;
+
+    uint32_t stack;
+    uint32_t kernel;
+    uint16_t device;
+
+    /* The history's, under its own lock. */
+    uint32_t site;
+    struct cell *sibling;
+    const struct shard *home;
+    uint64_t birth_interval; /* the latest in which it had one */
+    uint64_t death_interval;
+} cell;
+
+uint8_t cell_choose_tally(cell *counts, const cell_layout *layout);
+void cell_set_record(cell *counts, uint64_t effort);
+void cell_count_paging(cell *counts, uint64_t bytes);
+cell_cohort *cell_cohort_of(cell *counts, uint64_t birth_tick);
+
+/* Those that were live at the cell's latest birth. */
+static inline uint64_t cell_cohort_held(const cell *counts, const cell_cohort *cohort)
+{
+    return cohort->alive + (cohort->stamp == counts->total_births ? cohort->dying : 0);
+}
+
+static inline bool cell_tally_matches(const cell_tally *tally, const cell_layout *layout)
+{
+    if (tally->path != layout->path || tally->dtype != layout->dtype || tally->rank != layout->rank)
+        return false;
+    for (int i = 0; i < layout->rank; i++) {
+        if (tally->dims.items[i] != layout->dims[i]) return false;
+    }
+    return true;
+}
+
+/* Returns the tally that the tensor is counted in. */
+static inline uint8_t cell_count_birth(cell *counts, const cell_layout *layout, uint64_t bytes,
+                                       uint64_t churn, uint64_t effort)
+{
+    profile_sample *open = &counts->open;
+    if (open->tensors < open->low_tensors) open->low_tensors = open->tensors;
+    if (open->bytes < open->low_bytes) open->low_bytes = open->bytes;
+    open->births++;
+    open->tensors++;
+    open->bytes += bytes;
+    if (open->tensors > open->high_tensors) open->high_tensors = open->tensors;
+    if (open->bytes > open->high_bytes) open->high_bytes = open->bytes;
+    open->rounds += counts->churn != churn;
+    open->effort += effort - counts->last_effort;
+    counts->churn = churn;
+    counts->last_effort = effort;
+    counts->total_births++;
+    if (counts->newest.alive++ == 0) counts->newest.first_effort = effort;
+    if (counts->pending_life_ticks > counts->longest_life_ticks)
+        counts->longest_life_ticks = counts->pending_life_ticks;
+    if (UNLIKELY(open->tensors > counts->record_tensors || open->bytes > counts->record_bytes))
+        cell_set_record(counts, effort);
+
+    uint8_t index = counts->last_tally;
+    if (UNLIKELY(!cell_tally_matches(&counts->tallies[index], layout)))
+        index = cell_choose_tally(counts, layout);
+    cell_tally *tally = &counts->tallies[index];
+    if (++tally->tensors > tally->high_tensors) tally->high_tensors = tally->tensors;
+    return index;
+}
+
+/* Bytes leave with the buffer, which may be later. */
+static inline void cell_count_death(cell *counts, uint8_t tally, uint64_t birth_tick,
+                                    uint64_t now_tick, uint64_t effort)
+{
+    counts->open.deaths++;
+    counts->open.tensors--;
+    counts->total_deaths++;
+    counts->tallies[tally].tensors--;
+    cell_cohort *cohort = LIKELY(birth_tick > LOAD(clock_state.opened_tick))
+                              ? &counts->newest
+                              : cell_cohort_of(counts, birth_tick);
+    if (UNLIKELY(!cohort)) return;
+    /* Lives go by the thread's own ticks, so that one does not stretch while it is descheduled. */
+    uint64_t life_ticks = now_tick > birth_tick ? now_tick - birth_tick : 0;
+    if (life_ticks > effort - cohort->first_effort) life_ticks = effort - cohort->first_effort;
+    if (life_ticks > counts->pending_life_ticks) counts->pending_life_ticks = life_ticks;
+    cohort->alive--;
+    cohort->dying = cohort->stamp == counts->total_births ? cohort->dying + 1 : 1;
+    cohort->stamp = counts->total_births;
+}
+
+/* Starts the cell's next interval, once `open` has been read. Cohorts whose intervals have been
+ * merged are merged too. */
+void cell_next_interval(cell *counts, const profile *history, uint64_t interval, uint64_t end_tick);
+
+void cell_end_thread(cell *counts, uint64_t effort);
+
+/* How much work has been done since the cell's latest birth, which must be in `history`. */
+uint64_t cell_idle_effort(const cell *counts, const profile *history, uint64_t effort);
+
+#endif

@@ -1,0 +1,46 @@
+/* The logical clock, and the flags by which the hot path asks for slow work. A tick is one tensor's
+ * birth. Threads count their own, and add them here in batches. */
+#ifndef LEDGER_CLOCK_H
+#define LEDGER_CLOCK_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "ledger/build.h"
+
+enum { CLOCK_BATCH_TICKS = 256 };
+
+/* Flagged from anywhere, even under a lock; the next interval puts them into words. */
+enum { CLOCK_LOST_MEMORY = 1, CLOCK_LOST_NOTE = 2, CLOCK_LIMITED_NAMES = 4 };
+
+typedef struct ledger_clock {
+    _Alignas(64) _Atomic uint64_t ticks;
+    _Alignas(64) _Atomic uint64_t steps;
+
+    /* When the open interval is to be closed. Written once per interval. */
+    _Alignas(64) atomic_bool close_wanted;
+    atomic_bool heed_records; /* a site's new high may close it early */
+    _Atomic uint64_t due_tick;
+    _Atomic uint64_t due_step;
+    _Atomic uint64_t due_bytes;
+    _Atomic uint64_t opened_tick; /* tensors with later ticks were born in the open interval */
+
+    _Atomic uint32_t troubles;
+    _Atomic uint64_t lost_tick; /* of the latest loss, plus one */
+} ledger_clock;
+
+extern ledger_clock clock_state;
+
+static inline void clock_want_close(void)
+{
+    if (LEDGER_KEEPS_EVIDENCE) STORE(clock_state.close_wanted, true);
+}
+
+void clock_flag(uint32_t trouble);
+
+/* Wall time only labels history. A program may replace its source. */
+uint64_t clock_time_ns(void);
+void clock_set_source(uint64_t (*now_ns)(void *context), void *context);
+
+#endif

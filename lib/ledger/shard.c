@@ -1,0 +1,197 @@
+#include "ledger/shard.h"
+
+shard_chunk *_Atomic shard_chunks[(1 << HANDLE_SLOT_BITS) / SHARD_CHUNK_SLOTS];
+_Thread_local shard *shard_of_thread;
+
+static lock list_guard;
+static shard *first_shard;
+static shard_watch *watches;
+static _Atomic uint32_t chunk_count = 1; /* so that slot 0 is none */
+
+bool shard_attach(void)
+{
+    lock_take(&list_guard);
+    shard **link = &first_shard;
+    while (*link && (*link)->taken) link = &(*link)->next;
+    if (!*link) *link = mem_new_permanent(sizeof(shard));
+    shard_of_thread = *link;
+    if (*link) (*link)->taken = true;
+    lock_drop(&list_guard);
+    return shard_of_thread != NULL;
+}
+
+static void flush(shard *home)
+{
+    shard_flush_ticks(home);
+    for (size_t i = 0; i < home->gauges.capacity; i++) {
+        gauge *share = &home->gauges.items[i];
+        if (share->bytes != share->published_bytes) shard_publish(share, device_get(i));
+    }
+}
+
+void shard_detach(void)
+{
+    shard *home = shard_of_thread;
+    if (!home) return;
+    lock_take(&list_guard);
+    lock_take(&home->guard);
+    flush(home);
+    for (size_t i = 0; i < home->cells.count; i++)
+        cell_end_thread(home->cells.items[i], home->births);
+    home->taken = false;
+    lock_drop(&home->guard);
+    lock_drop(&list_guard);
+    shard_of_thread = NULL;
+}
+
+uint32_t shard_take_fresh_slot(shard *home)
+{
+    if (home->fresh_slot % SHARD_CHUNK_SLOTS != 0) return home->fresh_slot++;
+    if (LOAD(chunk_count) >= COUNT_OF(shard_chunks)) return 0;
+    shard_chunk *chunk = array_reserve(&home->chunks, home->chunks.count + 1)
+                             ? mem_new_permanent(sizeof *chunk)
+                             : NULL;
+    if (!chunk) return 0;
+    uint32_t number = FETCH_ADD(chunk_count, 1);
+    if (number >= COUNT_OF(shard_chunks)) return 0;
+    chunk->home = home;
+    atomic_store_explicit(&shard_chunks[number], chunk, memory_order_release);
+    home->chunks.items[home->chunks.count++] = number;
+    home->fresh_slot = number * SHARD_CHUNK_SLOTS + 1;
+    return number * SHARD_CHUNK_SLOTS;
+}
+
+uint32_t shard_add_cell(shard *home, uint64_t site_key)
+{
+    cell *counts = mem_new(1, sizeof *counts);
+    if (!counts || !array_reserve(&home->cells, home->cells.count + 1) ||
+        !map_put(&home->cells_by_site, site_key, home->cells.count + 1, NULL)) {
+        mem_free(counts);
+        clock_flag(CLOCK_LOST_MEMORY);
+        return 0;
+    }
+    counts->stack = (uint32_t)(site_key >> 32);
+    counts->kernel = (uint16_t)(site_key >> 16);
+    counts->device = (uint16_t)site_key;
+    counts->home = home;
+    counts->churn = UINT64_MAX;
+    counts->last_effort = home->births;
+    home->cells.items[home->cells.count++] = counts;
+    return (uint32_t)home->cells.count;
+}
+
+/* A batch never runs past the end of the interval, so one thread's intervals are exact. */
+void shard_flush_ticks(shard *home)
+{
+    uint64_t ticks = FETCH_ADD(clock_state.ticks, home->unflushed_ticks) + home->unflushed_ticks;
+    uint64_t due = LEDGER_KEEPS_EVIDENCE ? LOAD(clock_state.due_tick) : UINT64_MAX;
+    if (home->unflushed_ticks && ticks >= due) clock_want_close();
+    uint64_t left = due > ticks ? due - ticks : 1;
+    home->unflushed_ticks = 0;
+    home->tick_quota = left < CLOCK_BATCH_TICKS ? (uint32_t)left : CLOCK_BATCH_TICKS;
+}
+
+void shard_publish(gauge *share, device *place)
+{
+    FETCH_ADD(place->published_bytes, share->bytes - share->published_bytes);
+    share->published_bytes = share->bytes;
+}
+
+shard *shard_lock_all(void)
+{
+    lock_take(&list_guard);
+    for (shard *home = first_shard; home; home = home->next) lock_take(&home->guard);
+    return first_shard;
+}
+
+void shard_unlock_all(void)
+{
+    for (shard *home = first_shard; home; home = home->next) lock_drop(&home->guard);
+    lock_drop(&list_guard);
+}
+
+shard *shard_first(void)
+{
+    return first_shard;
+}
+
+static uint64_t larger(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
+/* Returns the most bytes that the device has held since it was last settled. */
+static uint64_t settle_device(device *place)
+{
+    gauge sum = {0};
+    for (shard *home = first_shard; home; home = home->next) {
+        if (place->number >= home->gauges.capacity) continue;
+        gauge *share = &home->gauges.items[place->number];
+        sum.tensors += share->tensors;
+        sum.buffers += share->buffers;
+        sum.bytes += share->bytes;
+        sum.high_tensors += larger(share->high_tensors, share->tensors);
+        sum.high_bytes = larger(sum.high_bytes, share->high_bytes);
+        sum.moves += share->moves;
+        sum.moved_bytes += share->moved_bytes;
+        share->high_tensors = share->high_bytes = share->moves = share->moved_bytes = 0;
+    }
+    uint64_t high_bytes = larger(sum.high_bytes, sum.bytes);
+    profile_device_sample *open = &place->open;
+    open->tensors = sum.tensors;
+    open->buffers = sum.buffers;
+    open->bytes = sum.bytes;
+    open->high_tensors = larger(open->high_tensors, sum.high_tensors);
+    open->high_bytes = larger(open->high_bytes, high_bytes);
+    open->moves += sum.moves;
+    open->moved_bytes += sum.moved_bytes;
+    place->peak_bytes = larger(place->peak_bytes, high_bytes);
+    place->total_moves += sum.moves;
+    place->total_moved_bytes += sum.moved_bytes;
+    return high_bytes;
+}
+
+void shard_settle(void)
+{
+    for (shard *home = first_shard; home; home = home->next) flush(home);
+    device *all = device_get(DEVICE_ALL);
+    uint64_t high_bytes = settle_device(all);
+    all->total_moves = all->total_moved_bytes = 0;
+    for (size_t i = DEVICE_HOST, count = device_count(); i < count; i++) {
+        device *place = device_get(i);
+        (void)settle_device(place);
+        all->open.tensors += place->open.tensors;
+        all->open.buffers += place->open.buffers;
+        all->total_moves += place->total_moves;
+        all->total_moved_bytes += place->total_moved_bytes;
+    }
+    for (shard_watch *watch = watches; watch; watch = watch->next)
+        watch->peak_bytes = larger(watch->peak_bytes, high_bytes);
+}
+
+void shard_add_watch(shard_watch *watch)
+{
+    *watch = (shard_watch){device_get(DEVICE_ALL)->open.bytes, watches};
+    watches = watch;
+}
+
+void shard_remove_watch(const shard_watch *watch)
+{
+    shard_watch **link = &watches;
+    while (*link && *link != watch) link = &(*link)->next;
+    if (*link) *link = watch->next;
+}
+
+/* Inherited tensors keep their cells, which stay marked dirty and so never reach history again. */
+void shard_forget_parent(void)
+{
+    for (shard *home = first_shard; home; home = home->next) {
+        for (size_t i = 0; i < home->cells.count; i++) {
+            home->cells.items[i]->dirty = true;
+            home->cells.items[i]->site = 0;
+        }
+        map_destroy(&home->cells_by_site);
+        home->dirty_cells = NULL;
+        home->taken = home == shard_of_thread;
+    }
+}

@@ -1,0 +1,137 @@
+/* The ledger is split into shards, one for each thread that makes tensors, so that threads share no
+ * lock. Any thread may lock any shard. Shards and slots are never freed, only reused, so a stale
+ * handle always leads to valid memory. */
+#ifndef LEDGER_SHARD_H
+#define LEDGER_SHARD_H
+
+#include "base/lock.h"
+#include "base/map.h"
+#include "ledger/cell.h"
+#include "ledger/device.h"
+#include "ledger/slot.h"
+
+enum { SHARD_CHUNK_SLOTS = 1024, SHARD_BATCH_BYTES = 1 << 20, SHARD_GRAVES = 1024 };
+
+/* A shard's share of one device. Highs and moves are since the last settling. */
+typedef struct gauge {
+    uint64_t tensors;
+    uint64_t buffers;
+    uint64_t bytes;
+    uint64_t published_bytes;
+    uint64_t high_tensors;
+    uint64_t high_bytes; /* of the whole device, as far as this shard could see */
+    uint64_t moves;
+    uint64_t moved_bytes;
+} gauge;
+
+typedef struct grave {
+    uint64_t handle;
+    uint32_t stack;
+} grave;
+
+typedef struct shard {
+    lock guard;
+    uint32_t free_slot;
+    uint32_t unflushed_ticks;
+    uint32_t tick_quota;
+    uint64_t births;
+    uint64_t deaths;
+    map cells_by_site;
+    ARRAY(cell *) cells;
+    ARRAY(gauge) gauges; /* by device; all of its capacity is in use */
+    cell *dirty_cells;
+    uint32_t fresh_slot; /* the next one that was never used, or a chunk's end */
+    ARRAY(uint32_t) chunks;
+    struct shard *next;
+    bool taken;
+    uint64_t grave_count;
+    grave graves[SHARD_GRAVES]; /* where the latest owned tensors were disposed of */
+} shard;
+
+typedef struct shard_chunk {
+    _Alignas(64) shard *home;
+    _Alignas(64) slot slots[SHARD_CHUNK_SLOTS];
+} shard_chunk;
+
+extern shard_chunk *_Atomic shard_chunks[(1 << HANDLE_SLOT_BITS) / SHARD_CHUNK_SLOTS];
+extern _Thread_local shard *shard_of_thread;
+
+/* NULL for a number that was never given out. */
+static inline shard_chunk *shard_chunk_of(uint32_t number)
+{
+    return atomic_load_explicit(&shard_chunks[number / SHARD_CHUNK_SLOTS], memory_order_acquire);
+}
+
+static inline slot *shard_slot(uint32_t number)
+{
+    return &shard_chunk_of(number)->slots[number % SHARD_CHUNK_SLOTS];
+}
+
+/* Locks the shard of a live tensor or pin. NULL, with nothing locked, for any other handle. */
+static inline slot *shard_lock_handle(uint64_t handle, shard **out_shard)
+{
+    shard_chunk *chunk = shard_chunk_of(handle_slot(handle));
+    if (UNLIKELY(!chunk)) return NULL;
+    slot *record = &chunk->slots[handle_slot(handle) % SHARD_CHUNK_SLOTS];
+    lock_take(&chunk->home->guard);
+    *out_shard = chunk->home;
+    if (LIKELY(LOAD(record->tag) == handle_live_tag(handle))) return record;
+    lock_drop(&chunk->home->guard);
+    return NULL;
+}
+
+/* Gives this thread a shard, and takes it back. */
+bool shard_attach(void);
+void shard_detach(void);
+
+/* The rest need the shard's lock. Those that return 0 or false have run out of memory. */
+uint32_t shard_take_fresh_slot(shard *home);
+uint32_t shard_add_cell(shard *home, uint64_t site_key);
+void shard_flush_ticks(shard *home);
+void shard_publish(gauge *share, device *place);
+
+static inline uint64_t shard_site_key(uint32_t stack, uint32_t kernel, uint16_t place)
+{
+    return (uint64_t)stack << 32 | kernel << 16 | place;
+}
+
+static inline cell *shard_cell(const shard *home, const slot *record)
+{
+    return LEDGER_KEEPS_EVIDENCE && record->cell ? home->cells.items[record->cell - 1] : NULL;
+}
+
+/* As shard_cell, for a cell that is about to change. */
+static inline cell *shard_touch_cell(shard *home, const slot *record)
+{
+    cell *counts = shard_cell(home, record);
+    if (counts && UNLIKELY(!counts->dirty)) {
+        counts->dirty = true;
+        counts->next_dirty = home->dirty_cells;
+        home->dirty_cells = counts;
+    }
+    return counts;
+}
+
+/* Stops every thread's use of the ledger. Returns the first shard. */
+shard *shard_lock_all(void);
+void shard_unlock_all(void);
+
+/* The rest need all the locks. */
+shard *shard_first(void);
+
+/* Makes the clock and every device's `open` exact. */
+void shard_settle(void);
+
+/* From the time that it is added, a watch follows the peak of all bytes, at each settling. */
+typedef struct shard_watch {
+    uint64_t peak_bytes;
+    struct shard_watch *next;
+} shard_watch;
+
+void shard_add_watch(shard_watch *watch);
+void shard_remove_watch(const shard_watch *watch);
+
+/* In a forked child: frees the other threads' shards, and starts every site anew. */
+void shard_forget_parent(void);
+
+#endif

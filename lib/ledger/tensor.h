@@ -1,0 +1,86 @@
+/* Births and deaths: the hot path. Thread-safe. Nothing here calls the host's code, or closes an
+ * interval: the caller does both, once no lock is held. */
+#ifndef LEDGER_TENSOR_H
+#define LEDGER_TENSOR_H
+
+#include "ledger/shard.h"
+
+typedef struct ledger_birth {
+    cell_layout layout;
+    uint64_t bytes;
+    union {
+        void *data;
+        const void *key;
+        uint64_t offset_bytes; /* from the start of the base */
+    };
+    slot_extra *extra; /* may be NULL; the ledger takes it on success */
+    device *place;     /* unused for a view, which is where its buffer is */
+    uint32_t stack;
+    uint32_t kernel;
+    uint32_t name;
+    slot_owner owner;
+    uint16_t flags;
+    uint8_t domain;
+    bool admitted; /* the device's exact counters hold it already */
+} ledger_birth;
+
+/* These return a handle, or 0: when memory ran out, or else when the base is gone. */
+uint64_t ledger_add(ledger_birth *birth);
+uint64_t ledger_add_view(uint64_t base, ledger_birth *birth);
+
+/* A view of the buffer that the tensor `ticket` was made with, if that buffer is still in use. */
+uint64_t ledger_add_to_buffer(uint64_t ticket, ledger_birth *birth);
+
+/* What is left to do after a disposal. */
+typedef struct ledger_remains {
+    uint16_t flags;        /* the tensor's */
+    uint16_t buffer_flags; /* 0 unless the buffer went with it */
+    uint8_t domain;
+    uint8_t buffer_domain;
+    const void *key;
+    uint64_t pin;
+    void *data;
+    uint64_t bytes;
+    slot_extra *buffer_extra; /* for the caller to free, with ledger_free_extra */
+    uint64_t sampled_site;    /* if not 0, the site wants to know where this happened */
+} ledger_remains;
+
+typedef enum ledger_outcome {
+    LEDGER_GONE,     /* the handle is stale */
+    LEDGER_DISPOSED, /* see the remains */
+    LEDGER_SPARED,   /* it is not the scope's, or has more references */
+    LEDGER_ESCAPED   /* it belongs to a scope further out in the same task */
+} ledger_outcome;
+
+/* `stack` is where this happens, or 0. */
+ledger_outcome ledger_dispose(uint64_t handle, uint32_t stack, ledger_remains *out_remains);
+ledger_outcome ledger_dispose_owned(uint64_t handle, slot_owner scope, uint32_t stack,
+                                    ledger_remains *out_remains);
+ledger_outcome ledger_release(uint64_t handle, ledger_remains *out_remains);
+
+void ledger_free_extra(slot_extra *extra);
+
+static inline bool ledger_alive(uint64_t handle)
+{
+    const shard_chunk *chunk = shard_chunk_of(handle_slot(handle));
+    return chunk && LOAD(chunk->slots[handle_slot(handle) % SHARD_CHUNK_SLOTS].tag) ==
+                        handle_live_tag(handle);
+}
+
+typedef ARRAY(uint64_t) ledger_handles;
+
+/* Appends a handle, and drops dead ones rather than grow for them. False when memory ran out. */
+bool ledger_list_handle(ledger_handles *list, uint64_t handle);
+
+/* For the rest of the ledger, under the shard's lock. */
+bool ledger_store_dims(slot *record, int rank, const int64_t *dims);
+void ledger_load_dims(const slot *record, int64_t *out_dims);
+void ledger_change_bytes(shard *home, device *place, uint64_t change);
+
+/* The slot whose site a buffer's bytes count for: its first tensor, or else its oldest view. */
+static inline slot *ledger_payer(slot *buffer)
+{
+    return LOAD(buffer->tag) & 1 ? buffer : shard_slot(buffer->next);
+}
+
+#endif

@@ -1,0 +1,10 @@
+/* Keeps history to a fixed size, by merging old intervals. */
+#ifndef LEDGER_THIN_H
+#define LEDGER_THIN_H
+
+#include "profile/profile.h"
+
+/* Does nothing until the profile is full. Totals, peaks and floors survive. Allocates nothing. */
+void thin_history(profile *history);
+
+#endif
