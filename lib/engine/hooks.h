@@ -1,0 +1,27 @@
+/* How the engine reaches the monitor. The release library leaves the table empty. Hooks are called
+ * with no lock held. */
+#ifndef ENGINE_HOOKS_H
+#define ENGINE_HOOKS_H
+
+#include "base/text.h"
+#include "profile/profile.h"
+
+typedef struct engine_hooks {
+    void (*start)(void);
+    void (*close_interval)(bool at_step);
+
+    /* The event's stacks are ids of the running process. For a failed request, the post-mortem is
+     * added to `out_explanation`, which is NULL otherwise. */
+    void (*add_event)(const profile_event *event, uint64_t site_key, text *out_explanation);
+    void (*add_disposer)(uint64_t site_key, uint32_t stack);
+
+    /* Adds "photos.c:41 in load_photo": the line that is blamed, or else the innermost one. */
+    void (*describe_stack)(uint32_t stack, bool innermost, text *out_text);
+
+    void (*fork_begin)(void);
+    void (*fork_end)(bool in_child);
+} engine_hooks;
+
+extern const engine_hooks engine_monitor;
+
+#endif

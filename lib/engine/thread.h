@@ -1,0 +1,44 @@
+/* What each thread has, and what each public function does on its way in and out. */
+#ifndef ENGINE_THREAD_H
+#define ENGINE_THREAD_H
+
+#include "engine/hooks.h"
+#include "ledger/clock.h"
+#include "stack/capture.h"
+
+enum { THREAD_ERROR_BYTES = 1024 };
+
+typedef struct thread_state {
+    struct task *current;
+    struct task *own;
+    tidy_status status;
+    char error[THREAD_ERROR_BYTES];
+} thread_state;
+
+extern _Thread_local thread_state *thread_self;
+
+thread_state *thread_attach(void);
+
+/* NULL, with the error set, only when there was no memory for a new thread's state. */
+static inline thread_state *thread_enter(void)
+{
+    return LIKELY(thread_self) ? thread_self : thread_attach();
+}
+
+/* Ends a call that changed the ledger. It may run the host's callback. */
+static inline void thread_leave(void)
+{
+    if (LEDGER_KEEPS_EVIDENCE && UNLIKELY(LOAD(clock_state.close_wanted)))
+        engine_monitor.close_interval(false);
+}
+
+/* A public function passes this down, so that its caller's stack can be had when it is needed. */
+typedef const void *entry_frame;
+#define ENTRY_FRAME __builtin_frame_address(0)
+
+static inline uint32_t thread_stack(entry_frame entry)
+{
+    return LEDGER_KEEPS_EVIDENCE && entry ? stack_capture(entry) : 0;
+}
+
+#endif
