@@ -1,0 +1,92 @@
+/* What the kinds of finding share while one profile is judged, and how they write a finding. When
+ * memory runs out, the list is marked as failed and the work goes on. */
+#ifndef DIAGNOSE_DIAGNOSIS_H
+#define DIAGNOSE_DIAGNOSIS_H
+
+#include "diagnose/blame.h"
+#include "diagnose/trend.h"
+
+typedef ARRAY(uint32_t) site_list;
+
+/* Sites that rise, and will be one finding. */
+typedef struct suspect {
+    tidy_finding_kind kind; /* leak, growth or undecided; 0 once it is dismissed or merged */
+    bool by_bytes;          /* it is the bytes that rise, and not the count */
+    site_list sites;        /* the leading one first */
+    size_t judged;          /* the intervals that its trend was judged on */
+    trend course;
+    uint64_t line;              /* the hash of the line that is blamed */
+    const profile_bound *bound; /* that it has passed */
+
+    uint64_t tensors; /* that it has piled up, before any teardown */
+    uint64_t bytes;
+    uint64_t births;
+    uint64_t disposed; /* before any teardown */
+    bool torn_down;
+    double tensors_per_step;
+    double bytes_per_step;
+} suspect;
+
+typedef struct diagnosis {
+    const profile *evidence;
+    bool live;
+    site_list considered;
+    ARRAY(suspect) suspects;
+    bool *explained; /* by site number: a finding speaks of it, or it is within its bound */
+    finding_list *findings;
+} diagnosis;
+
+static inline const profile_site *diagnosis_site(const diagnosis *work, uint32_t number)
+{
+    return &work->evidence->sites.items[number - 1];
+}
+
+static inline const profile_device *diagnosis_device(const diagnosis *work, uint32_t number)
+{
+    return profile_get_device(work->evidence, number);
+}
+
+/* A new finding, valid until the next. NULL when memory ran out. */
+finding *diagnosis_add(diagnosis *work, tidy_finding_kind kind);
+
+/* Gives a finding its sites, and the blame, device, kernel, scope and shape of the first. */
+void diagnosis_set_sites(diagnosis *work, finding *found, const uint32_t *sites, size_t count);
+
+/* Takes the buffer's text for a finding, and leaves the buffer empty. */
+char *diagnosis_take(diagnosis *work, text *words);
+char *diagnosis_copy(diagnosis *work, const char *string);
+void diagnosis_add_detail(diagnosis *work, finding *found, text *words);
+
+/* Does nothing if there is no stack, or the line is shown already. */
+void diagnosis_relate(diagnosis *work, finding *found, finding_related related, const char *label);
+
+/* "int32[2048,2048,3] from DecodeImage", or "tensors" if nothing is known. */
+void diagnosis_describe_tensors(const finding *found, bool varied, text *out_text);
+
+/* "3 tensors, 12 KiB on gpu" */
+void diagnosis_describe_amount(const finding *found, text *out_text);
+
+/* "48 MiB per step", or "1 tensor per 20 iterations" where there are no bytes. */
+void diagnosis_describe_rate(const finding *found, text *out_text);
+
+/* Draws `values`, one for each of the first `count` intervals. */
+void diagnosis_set_curve(finding *found, const char *name, const uint64_t *values, size_t count);
+
+/* The kinds. Suspects come first, and `unreleased` last: it takes what is left unexplained. */
+void suspects_find(diagnosis *work);
+void suspects_apply_bounds(diagnosis *work);
+void suspects_merge(diagnosis *work);
+void suspects_destroy(diagnosis *work);
+void leak_describe(diagnosis *work, const suspect *rising, finding *found);
+void growth_describe(diagnosis *work, const suspect *rising, finding *found);
+void undecided_describe(diagnosis *work, const suspect *rising, finding *found);
+void kernel_leak_excuse_sites(diagnosis *work); /* so that they are no suspects as well */
+void kernel_leak_find(diagnosis *work);
+void misuse_find(diagnosis *work);
+void failure_describe(diagnosis *work, const profile_event *failure);
+void paging_find(diagnosis *work);
+void pool_growth_find(diagnosis *work);
+void untracked_find(diagnosis *work);
+void unreleased_find(diagnosis *work);
+
+#endif

@@ -1,0 +1,129 @@
+/* One cause gives one finding: merges the suspects that rise together. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "diagnose/diagnosis.h"
+
+/* Two lines that rise together are as likely two mistakes as one. */
+enum { LINES_WITH_ONE_HOLDER = 3, LINES_UNDER_ONE_CALL = 6 };
+
+static const profile_site *leader(const diagnosis *work, const suspect *rising)
+{
+    return diagnosis_site(work, rising->sites.items[0]);
+}
+
+static double start_share(const diagnosis *work, const suspect *rising)
+{
+    const profile *evidence = work->evidence;
+    uint64_t start = series_start_of(evidence, rising->course.window.first).tick;
+    return (double)start / fmax((double)profile_last_interval(evidence).tick, 1);
+}
+
+static bool in_step(const diagnosis *work, const suspect *a, const suspect *b)
+{
+    return a->kind == b->kind && a->by_bytes == b->by_bytes && a->bound == b->bound &&
+           leader(work, a)->device == leader(work, b)->device &&
+           fabs(start_share(work, a) - start_share(work, b)) <= 0.25;
+}
+
+static bool same_pace(const suspect *a, const suspect *b)
+{
+    double ratio = a->course.window.events / fmax(b->course.window.events, 1);
+    return ratio > 0.8 && ratio < 1.25;
+}
+
+static bool same_text(const char *a, const char *b)
+{
+    return a && b && strcmp(a, b) == 0;
+}
+
+static uint64_t disposal_line(const diagnosis *work, const suspect *rising)
+{
+    stack_cursor at;
+    finding_place place = blame_user(work->evidence, leader(work, rising)->disposers[0]);
+    return rising->torn_down && finding_place_locate(work->evidence, place, &at)
+               ? blame_line_hash(&at)
+               : 0;
+}
+
+/* They pile up in one scope, or were all let go of by one line: one thing holds them. */
+static bool share_a_holder(const diagnosis *work, const suspect *a, const suspect *b)
+{
+    const profile_site *first = leader(work, a);
+    const profile_site *second = leader(work, b);
+    if (!same_pace(a, b)) return false;
+    if (same_text(first->owner, second->owner) && !first->ever_kept && !second->ever_kept &&
+        !first->ever_escaped && !second->ever_escaped)
+        return true;
+    uint64_t line = disposal_line(work, a);
+    return line && line == disposal_line(work, b);
+}
+
+static bool share_a_call(const diagnosis *work, const suspect *a, const suspect *b)
+{
+    const profile *evidence = work->evidence;
+    if (!same_pace(a, b)) return false;
+    for (stack_cursor at = stack_walk(&evidence->stacks, leader(work, a)->stack);
+         stack_next(&at);) {
+        if (!blame_is_user(evidence, &at)) continue;
+        uint64_t line = blame_line_hash(&at);
+        for (stack_cursor other = stack_walk(&evidence->stacks, leader(work, b)->stack);
+             stack_next(&other);)
+            if (blame_line_hash(&other) == line) return true;
+    }
+    return false;
+}
+
+static bool share_a_line(const diagnosis *work, const suspect *a, const suspect *b)
+{
+    (void)work;
+    return a->line == b->line;
+}
+
+static void absorb(diagnosis *work, suspect *into, suspect *part)
+{
+    for (size_t i = 0; i < part->sites.count; i++)
+        work->findings->failed |= !array_push(&into->sites, part->sites.items[i]);
+    into->tensors += part->tensors;
+    into->bytes += part->bytes;
+    into->births += part->births;
+    into->disposed += part->disposed;
+    double scale =
+        into->course.by_steps ? 1 : part->course.iterations / fmax(into->course.iterations, 1);
+    into->tensors_per_step += part->tensors_per_step * scale;
+    into->bytes_per_step += part->bytes_per_step * scale;
+    part->kind = 0;
+}
+
+static void merge_by(diagnosis *work, size_t least,
+                     bool (*related)(const diagnosis *, const suspect *, const suspect *))
+{
+    suspect *all = work->suspects.items;
+    for (size_t i = 0; i < work->suspects.count; i++) {
+        size_t count = 1;
+        for (size_t j = i + 1; all[i].kind && j < work->suspects.count && count < least; j++)
+            count += in_step(work, &all[i], &all[j]) && related(work, &all[i], &all[j]);
+        for (size_t j = i + 1; all[i].kind && j < work->suspects.count && count >= least; j++)
+            if (in_step(work, &all[i], &all[j]) && related(work, &all[i], &all[j]))
+                absorb(work, &all[i], &all[j]);
+    }
+}
+
+static int by_size(const void *left, const void *right)
+{
+    const suspect *a = left;
+    const suspect *b = right;
+    if (a->bytes != b->bytes) return a->bytes > b->bytes ? -1 : 1;
+    if (a->tensors != b->tensors) return a->tensors > b->tensors ? -1 : 1;
+    return (a->sites.items[0] > b->sites.items[0]) - (a->sites.items[0] < b->sites.items[0]);
+}
+
+void suspects_merge(diagnosis *work)
+{
+    if (work->suspects.count < 2) return;
+    qsort(work->suspects.items, work->suspects.count, sizeof(suspect), by_size);
+    merge_by(work, 2, share_a_line);
+    merge_by(work, LINES_WITH_ONE_HOLDER, share_a_holder);
+    merge_by(work, LINES_UNDER_ONE_CALL, share_a_call);
+}
