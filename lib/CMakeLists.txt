@@ -1,5 +1,7 @@
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+# Our few thread-local words are then read with no call into the loader.
+add_compile_options(-ftls-model=initial-exec)
 
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
 pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET GLOBAL zlib)
@@ -12,11 +14,6 @@ pkg_check_modules(LIBDW REQUIRED libdw)
 # files that it needs: so the library inside a host never links jansson, which only readers use.
 function(tidyscope_layer name)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.c)
-  if(NOT sources)
-    add_library(tidyscope_${name} INTERFACE)
-    target_link_libraries(tidyscope_${name} INTERFACE ${ARGN})
-    return()
-  endif()
   add_library(tidyscope_${name} STATIC ${sources})
   target_include_directories(tidyscope_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}
                                                       ${PROJECT_SOURCE_DIR}/include)
@@ -35,4 +32,14 @@ add_library(tidyscope_reader INTERFACE)
 target_link_libraries(tidyscope_reader INTERFACE tidyscope_record PkgConfig::JANSSON PkgConfig::ZLIB)
 tidyscope_layer(diagnose tidyscope_profile)
 tidyscope_layer(report tidyscope_diagnose)
+
+file(GLOB host_sources CONFIGURE_DEPENDS ledger/*.c engine/*.c monitor/*.c)
+add_library(tidyscope SHARED ${host_sources})
+target_include_directories(tidyscope PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(tidyscope PRIVATE tidyscope_record tidyscope_report)
+# It stays loaded after dlclose, since threads and the exit handler still point into it.
+target_link_options(tidyscope PRIVATE LINKER:-z,nodelete)
+set_target_properties(tidyscope PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR})
+
 add_subdirectory(cli)

@@ -1,7 +1,3 @@
-if(NOT TARGET tidyscope)
-  return()
-endif()
-
 add_executable(cli_subject subject.c)
 target_link_libraries(cli_subject PRIVATE tidyscope)
 target_compile_options(cli_subject PRIVATE -g)

@@ -1,0 +1,102 @@
+/* What the engine calls. */
+#include "engine/hooks.h"
+
+#include "diagnose/blame.h"
+#include "ledger/clock.h"
+#include "ledger/context.h"
+#include "monitor/monitor.h"
+#include "monitor/postmortem.h"
+#include "monitor/process.h"
+#include "stack/capture.h"
+
+static void do_nothing(profile *history, void *context)
+{
+    (void)history;
+    (void)context;
+}
+
+static void start(void)
+{
+    (void)monitor_run(do_nothing, NULL);
+    process_watch_exit();
+}
+
+static void close_if_due(profile *history, void *context)
+{
+    bool at_step = *(const bool *)context;
+    if (monitor.finished) {
+        STORE(clock_state.close_wanted, false);
+        STORE(clock_state.due_tick, UINT64_MAX);
+        STORE(clock_state.due_step, UINT64_MAX);
+        return;
+    }
+    /* Another thread may have closed it while this one waited. */
+    bool step_due = at_step && LOAD(clock_state.steps) >= LOAD(clock_state.due_step);
+    if (!step_due && !LOAD(clock_state.close_wanted)) return;
+    if (history->intervals.count == 0) mem_emergency_prepare();
+    history_close(at_step);
+    monitor_review(history);
+}
+
+static void close_interval(bool at_step)
+{
+    if (!monitor_run(close_if_due, &at_step)) STORE(clock_state.close_wanted, false);
+}
+
+typedef struct event_job {
+    const profile_event *event;
+    uint64_t site_key;
+    text *explanation;
+} event_job;
+
+static void store_event(profile *history, void *context)
+{
+    const event_job *job = context;
+    if (job->explanation) {
+        postmortem_run(history, job->event, job->explanation);
+        return;
+    }
+    const profile_event *stored = context_add_event(history, job->event, job->site_key);
+    if (stored && stored->count == 1 && !monitor.finished) monitor_record(history, false);
+}
+
+static void add_event(const profile_event *event, uint64_t site_key, text *out_explanation)
+{
+    event_job job = {event, site_key, out_explanation};
+    if (out_explanation) mem_emergency_begin();
+    if (!monitor_run(store_event, &job)) clock_flag(CLOCK_LOST_MEMORY);
+    if (out_explanation) mem_emergency_end();
+}
+
+static void add_disposer(uint64_t site_key, uint32_t stack)
+{
+    if (!history_lock()) return;
+    history_add_disposer(site_key, stack);
+    history_unlock();
+}
+
+typedef struct stack_job {
+    uint32_t stack;
+    bool innermost;
+    text *words;
+} stack_job;
+
+static void describe(profile *history, void *context)
+{
+    const stack_job *job = context;
+    uint32_t stack = stack_export(job->stack, &history->stacks);
+    monitor_resolve_stack(history, stack);
+    blame_describe_place(
+        history, job->innermost ? blame_innermost(history, stack) : blame_user(history, stack),
+        job->words);
+}
+
+static void describe_stack(uint32_t stack, bool innermost, text *out_text)
+{
+    stack_job job = {stack, innermost, out_text};
+    if (!monitor_run(describe, &job)) text_add(out_text, "an unknown place");
+}
+
+const engine_hooks engine_monitor = {start,           close_interval, add_event,
+                                     add_disposer,    describe_stack, process_fork_begin,
+                                     process_fork_end};

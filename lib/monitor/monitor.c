@@ -1,0 +1,163 @@
+#include "monitor/monitor.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/os.h"
+#include "engine/device.h"
+#include "ledger/context.h"
+#include "monitor/process.h"
+#include "monitor/warnings.h"
+#include "record/snapshot.h"
+#include "stack/capture.h"
+
+monitor_state monitor;
+
+typedef struct job {
+    void (*work)(profile *history, void *context);
+    void *context;
+    bool done;
+    warning_batch warnings;
+} job;
+
+static void run_job(void *context)
+{
+    job *task = context;
+    profile *history = history_lock();
+    if (!history) return;
+    process_start(history);
+    task->work(history, task->context);
+    task->warnings = warnings_take();
+    task->done = true;
+    history_unlock();
+}
+
+bool monitor_run(void (*work)(profile *history, void *context), void *context)
+{
+    job task = {.work = work, .context = context};
+    os_call_sheltered(run_job, &task);
+    warnings_deliver(&task.warnings);
+    return task.done;
+}
+
+static void give_up_recording(profile *history, int error)
+{
+    char storage[1024];
+    text sentence = text_over(storage, sizeof storage);
+    text_format(&sentence, "the recording in %s could not be written: %s", monitor.settings.output,
+                strerror(error));
+    monitor.recording_failed = true;
+    context_add_loss(history, storage);
+}
+
+static void tell_of_losses(const profile *history)
+{
+    for (; monitor.losses_told < history->context.losses.count; monitor.losses_told++) {
+        char storage[1024];
+        text line = text_over(storage, sizeof storage - 1);
+        text_add(&line, "tidyscope: evidence is incomplete: ");
+        text_add_printable(&line, history->context.losses.items[monitor.losses_told]);
+        memcpy(storage + line.length, "\n", 2);
+        os_write_stderr(storage);
+    }
+}
+
+static bool has_something_to_record(const profile *history)
+{
+    if (profile_observed(history)) return true;
+    if (history->process.forked) return false;
+    bool gaps = history->context.losses.count > 0;
+    for (size_t i = 0; i < history->context.probes.count; i++)
+        gaps |= history->context.probes.items[i].coverage != TIDY_COVERAGE_FULL;
+    return gaps;
+}
+
+void monitor_record(profile *history, bool whole)
+{
+    size_t count = 0;
+    const uint32_t *changed = history_take_changed(&count);
+    if (monitor.settings.output && !monitor.recording_failed && has_something_to_record(history)) {
+        if (!monitor.writer) {
+            process_describe(history);
+            monitor.writer = record_open(monitor.settings.output, history);
+            changed = NULL;
+        }
+        int error = errno;
+        if (monitor.writer)
+            error = whole ? record_rewrite(monitor.writer, history)
+                          : record_append(monitor.writer, history, changed, count);
+        if (error || !monitor.writer) give_up_recording(history, error);
+    }
+    tell_of_losses(history);
+}
+
+void monitor_end_warmup(profile *history)
+{
+    monitor.warming_up = false;
+    monitor.settings.warmup_manual = false;
+    monitor.settings.warmup_steps = monitor.settings.warmup_ns = 0;
+    history->context.warmup_interval = profile_last_interval(history).id;
+    history->context.revision = ++history->revision;
+}
+
+void monitor_review(profile *history)
+{
+    const options *settings = &monitor.settings;
+    profile_interval now = profile_last_interval(history);
+    if ((settings->warmup_steps && now.step >= settings->warmup_steps) ||
+        (settings->warmup_ns && now.time_ns >= settings->warmup_ns))
+        monitor_end_warmup(history);
+    if (settings->warmup_steps) history_close_by_step(settings->warmup_steps);
+    if (settings->warn && !monitor.warming_up) warnings_review(history);
+    monitor_record(history, false);
+}
+
+void monitor_resolve_stack(profile *history, uint32_t stack)
+{
+    process_describe(history);
+    if (!monitor.resolver) monitor.resolver = symbols_open();
+    if (stack) symbols_resolve_stack(monitor.resolver, &history->stacks, stack);
+}
+
+void monitor_resolve_all(profile *history)
+{
+    monitor_resolve_stack(history, 0);
+    symbols_resolve_all(monitor.resolver, &history->stacks);
+}
+
+/* Most symbols are read before the other threads are stopped. */
+int monitor_write_snapshot(profile *history, const char *path)
+{
+    history_close(false);
+    monitor_resolve_all(history);
+    history_freeze();
+    monitor_resolve_all(history);
+    profile_state state = history->state;
+    history->state = PROFILE_SNAPSHOT;
+    int error = snapshot_write(path, history, history_each_tensor);
+    history->state = state;
+    history_thaw();
+    if (!monitor.finished) monitor_record(history, false);
+    return error;
+}
+
+void monitor_apply_settings(profile *history)
+{
+    const options *settings = &monitor.settings;
+    bool applied = true;
+    stack_set_depth((uint32_t)settings->depth);
+    stack_set_verify(settings->verify_stacks);
+    monitor.warming_up |= settings->warmup_manual || settings->warmup_steps || settings->warmup_ns;
+    for (size_t i = 0; i < settings->skips.count; i++)
+        applied &= context_add_skip(history, settings->skips.items[i]);
+    for (size_t i = 0; i < settings->expects.count; i++) {
+        const options_bound *bound = &settings->expects.items[i];
+        applied &= context_add_bound(
+            history, (profile_bound){bound->pattern, bound->max_bytes, bound->max_tensors});
+    }
+    for (size_t i = 0; i < settings->budgets.count; i++) {
+        const options_bound *bound = &settings->budgets.items[i];
+        applied &= device_preset_budget(bound->pattern, bound->max_bytes, bound->max_tensors);
+    }
+    if (!applied) context_add_loss(history, "there was no memory to apply the options");
+}

@@ -1,0 +1,228 @@
+#include "monitor/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/os.h"
+#include "ledger/context.h"
+#include "ledger/shard.h"
+#include "monitor/monitor.h"
+#include "monitor/postmortem.h"
+#include "monitor/warnings.h"
+#include "report/text.h"
+#include "stack/capture.h"
+
+static bool started;
+static _Thread_local profile *held_over_fork;
+
+/* The folder is fixed now, since the host may change its directory before its first tensor. */
+static void make_output_absolute(const char *directory)
+{
+    char *output = monitor.settings.output;
+    if (!output || output[0] == '/' || !directory) return;
+    text path = {0};
+    text_format(&path, "%s/%s", directory, output);
+    char *copy = path.failed ? NULL : mem_copy_text(text_string(&path));
+    text_destroy(&path);
+    if (!copy) return;
+    mem_free(output);
+    monitor.settings.output = copy;
+}
+
+static void read_options(void)
+{
+    const char *pairs = secure_getenv("TIDYSCOPE_OPTIONS");
+    text problem = {0};
+    options_init(&monitor.settings);
+    if (pairs && !options_parse(&monitor.settings, pairs, &problem)) {
+        text line = {0};
+        text_format(&line, "tidyscope: TIDYSCOPE_OPTIONS: %s\n", text_string(&problem));
+        os_write_stderr(text_string(&line));
+        text_destroy(&line);
+    }
+    text_destroy(&problem);
+}
+
+void process_start(profile *history)
+{
+    if (started) return;
+    started = true;
+    read_options();
+    char directory[PATH_MAX];
+    profile_process *self = &history->process;
+    self->directory = intern_text(&history->texts, getcwd(directory, sizeof directory));
+    self->pid = (uint64_t)getpid();
+    self->parent_pid = (uint64_t)getppid();
+    self->start_unix_ns = os_unix_time_ns();
+    self->main = !monitor.settings.launcher || monitor.settings.launcher == self->parent_pid;
+    make_output_absolute(self->directory);
+    monitor_apply_settings(history);
+}
+
+static int find_rank(void)
+{
+    static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "RANK",
+                                        "SLURM_PROCID"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const char *value = getenv(names[i]);
+        char *end = NULL;
+        long rank = value ? strtol(value, &end, 10) : -1;
+        if (rank >= 0 && rank < INT_MAX && end != value && *end == '\0') return (int)rank;
+    }
+    return -1;
+}
+
+static const char *read_command(profile *history)
+{
+    char line[1024];
+    int fd = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+    ssize_t length = fd < 0 ? 0 : read(fd, line, sizeof line - 1);
+    if (fd >= 0) close(fd);
+    if (length <= 0) return program_invocation_name;
+    for (ssize_t i = 0; i < length - 1; i++)
+        if (line[i] == '\0') line[i] = ' ';
+    line[length] = '\0';
+    return intern_text(&history->texts, line);
+}
+
+void process_describe(profile *history)
+{
+    profile_process *self = &history->process;
+    if (monitor.settings.run_id) self->run = intern_text(&history->texts, monitor.settings.run_id);
+    if (self->command) return;
+    char host[HOST_NAME_MAX + 1] = "";
+    (void)gethostname(host, sizeof host - 1);
+    self->host = intern_text(&history->texts, host);
+    self->command = read_command(history);
+    self->rank = find_rank();
+}
+
+typedef struct ending {
+    int status;
+    int new_status;
+} ending;
+
+static uint32_t failing_kinds(void)
+{
+    uint32_t kinds = report_error_kinds();
+    text problem = {0};
+    if (monitor.settings.fail_on &&
+        !report_parse_kinds(monitor.settings.fail_on, &kinds, &problem)) {
+        kinds = report_error_kinds();
+        os_write_stderr("tidyscope: fail_on: ");
+        os_write_stderr(text_string(&problem));
+        os_write_stderr("\n");
+    }
+    text_destroy(&problem);
+    return kinds;
+}
+
+static void sum_up(const profile *history, ending *end)
+{
+    const options *settings = &monitor.settings;
+    report verdict;
+    report_build(history, 1, &verdict);
+    report_style style = {.colour = os_wants_colour(STDERR_FILENO),
+                          .failing_kinds = failing_kinds()};
+    /* A forked worker with nothing to say stays silent: there may be hundreds. */
+    bool quiet = history->process.forked && verdict.findings.all.count == 0;
+    if (settings->summary && !quiet) {
+        text words = {0};
+        report_text(&verdict, style, &words);
+        os_write_stderr(text_string(&words));
+        text_destroy(&words);
+    }
+    if (settings->exitcode && end->status == 0 &&
+        report_exit_status(&verdict, style.failing_kinds, true) != REPORT_EXIT_CLEAN)
+        end->new_status = (int)settings->exitcode;
+    report_destroy(&verdict);
+}
+
+static void check_stacks(profile *history)
+{
+    stack_health health = stack_get_health();
+    if (!monitor.settings.verify_stacks) return;
+    char storage[128];
+    text sentence = text_over(storage, sizeof storage);
+    text_format(&sentence,
+                "%" PRIu64 " stacks were compared with libunwind's, and %" PRIu64 " differed",
+                health.verified, health.mismatched);
+    if (health.mismatched) context_add_loss(history, storage);
+    else context_add_remark(history, storage);
+}
+
+static void finish(profile *history, void *context)
+{
+    ending *end = context;
+    const options *settings = &monitor.settings;
+    if (monitor.finished) return;
+    monitor.finished = true;
+    history_finish();
+    history->state = PROFILE_CLOSED;
+    history->exit_status = end->status & 0xff;
+    bool reports = !settings->launcher && profile_observed(history);
+    if (profile_observed(history)) check_stacks(history);
+    if (reports && (settings->output || settings->summary || settings->exitcode))
+        monitor_resolve_all(history);
+    monitor_record(history, true);
+    if (reports && (settings->summary || settings->exitcode)) sum_up(history, end);
+}
+
+/* Registered as the library loads, this runs after the destructors of the program's globals, and of
+ * its libraries': so tensors that those hold are not taken for leaks. */
+static void at_exit(int status, void *unused)
+{
+    (void)unused;
+    ending end = {status, status};
+    (void)monitor_run(finish, &end);
+    if (end.new_status == status) return;
+    (void)fflush(NULL);
+    _exit(end.new_status);
+}
+
+void process_watch_exit(void)
+{
+    (void)on_exit(at_exit, NULL);
+}
+
+void process_fork_begin(void)
+{
+    held_over_fork = history_lock();
+}
+
+static void start_anew(profile *history)
+{
+    shard_lock_all();
+    history_forget_parent();
+    shard_unlock_all();
+    record_close(monitor.writer);
+    monitor.writer = NULL;
+    monitor.recording_failed = false;
+    warnings_forget();
+    postmortem_forget();
+    history->process.parent_pid = history->process.pid;
+    history->process.pid = (uint64_t)getpid();
+    history->process.start_unix_ns = os_unix_time_ns();
+    history->process.main = false;
+    history->process.forked = true;
+}
+
+void process_fork_end(bool in_child)
+{
+    if (!held_over_fork) {
+        /* The history may have been copied halfway through a change, so the child keeps out of it.
+         */
+        if (in_child) history_abandon();
+        return;
+    }
+    if (in_child) start_anew(held_over_fork);
+    held_over_fork = NULL;
+    history_unlock();
+}
