@@ -20,6 +20,26 @@ TIDY_API void tidy_probe_report(const char *probe, tidy_coverage coverage, const
 TIDY_API void tidy_probe_misuse(tidy_tensor tensor, tidy_stack stack, const char *message,
                                 const char *hint);
 
+/* For an engine's probe: it notes this device's tensors itself, so the blocks that the driver gives
+ * the engine are not tensors too. They become the device's reserve, which is the larger of those
+ * blocks and the engine's pools, and never their sum. Call it before the first note there; it is
+ * permanent, and cheap to repeat. */
+TIDY_API tidy_status tidy_device_claim(tidy_device device);
+TIDY_API bool tidy_device_claimed(tidy_device device);
+
+/* For a driver's probe. It notes each block of an unclaimed device in this domain, by its address,
+ * and in the device's pool: a claim resets the pool, and adopting an address drops its note. Either
+ * way it tells how much all the blocks hold, which counts only once the device is claimed. */
+TIDY_API tidy_domain tidy_driver_domain(void);
+TIDY_API tidy_pool tidy_driver_pool(tidy_device device);
+TIDY_API tidy_status tidy_driver_set_bytes(tidy_device device, uint64_t held_bytes);
+
+/* Whether this thread is inside an allocator for the library's own tensors, which are counted. */
+TIDY_API bool tidy_driver_in_own_call(void);
+
+/* A C++ symbol as people write it, or else the symbol, cut to fit `size` bytes. */
+TIDY_API void tidy_probe_demangle(const char *symbol, size_t size, char *out_name);
+
 /* The caller's stack, for a note that is made later. Null in the release library. */
 TIDY_API tidy_stack tidy_stack_capture(void);
 

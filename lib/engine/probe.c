@@ -1,4 +1,5 @@
 /* A probe's stacks, and the misuses that only it can see. */
+#include <stdio.h>
 #include <tidyscope/probe.h>
 
 #include "engine/error.h"
@@ -6,6 +7,7 @@
 #include "ledger/access.h"
 #include "ledger/dtypes.h"
 #include "ledger/names.h"
+#include "stack/demangle.h"
 
 tidy_stack tidy_stack_capture(void)
 {
@@ -56,4 +58,16 @@ void tidy_probe_misuse(tidy_tensor tensor, tidy_stack stack, const char *message
         event.shape = (profile_shape){dtypes_name(info.dtype), info.rank, info.dims};
     }
     engine_monitor.add_event(&event, site_key, NULL);
+}
+
+void tidy_probe_demangle(const char *symbol, size_t size, char *out_name)
+{
+    if (!out_name || size == 0) return;
+    text whole = {0};
+    int host_errno = REAL_ERRNO;
+    if (LEDGER_KEEPS_EVIDENCE && symbol) demangle_symbol(&whole, symbol);
+    const char *name = whole.length && !whole.failed ? whole.data : symbol;
+    (void)snprintf(out_name, size, "%s", name ? name : "");
+    text_destroy(&whole);
+    REAL_ERRNO = host_errno;
 }

@@ -5,6 +5,7 @@
 
 #include "base/mem.h"
 #include "base/os.h"
+#include "engine/driver.h"
 #include "ledger/build.h"
 
 /* A simulated card may be larger than RAM, so its large buffers are mapped with no reserve. */
@@ -23,6 +24,14 @@ static void *take_aligned(uint64_t size_bytes)
     return block + padding;
 }
 
+static void *take_from(const tidy_allocator *allocator, uint64_t size_bytes)
+{
+    driver_own_calls++;
+    void *data = allocator->allocate(allocator->context, size_bytes);
+    driver_own_calls--;
+    return data;
+}
+
 bool storage_take(const device *place, uint64_t size_bytes, storage *out_storage)
 {
     const tidy_allocator *allocator = atomic_load_explicit(&place->allocator, memory_order_acquire);
@@ -30,7 +39,7 @@ bool storage_take(const device *place, uint64_t size_bytes, storage *out_storage
     int host_errno = REAL_ERRNO;
     void *data = NULL;
     if (UNLIKELY(size_bytes == 0)) data = no_bytes;
-    else if (UNLIKELY(allocator)) data = allocator->allocate(allocator->context, size_bytes);
+    else if (UNLIKELY(allocator)) data = take_from(allocator, size_bytes);
     else data = mapped ? os_map(size_bytes) : take_aligned(size_bytes);
     REAL_ERRNO = host_errno;
     *out_storage = (storage){data, mapped, allocator};

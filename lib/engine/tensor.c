@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "engine/admit.h"
+#include "engine/driver.h"
 #include "engine/dry_run.h"
 #include "engine/misuse.h"
 #include "engine/paging.h"
@@ -149,6 +150,7 @@ tidy_tensor tidy_tensor_adopt(void *handle, tidy_deleter deleter, void *context,
         return NO_TENSOR;
     }
     draft.new_bytes = draft.birth.bytes;
+    if (!draft.work->dry.tally) driver_take_over(handle);
     if (!admit(&draft, ENTRY_FRAME) || !ensure_extra(&draft)) return abandon(&draft);
     draft.birth.data = handle;
     draft.birth.flags |= SLOT_ADOPTED;

@@ -72,8 +72,11 @@ profile_limits device_limits(const device *place)
 void device_change_reserve(device *place, uint64_t old_bytes, uint64_t new_bytes)
 {
     lock_take(&device_guard);
-    all.reserved_bytes += new_bytes - old_bytes;
-    place->reserved_bytes += new_bytes - old_bytes;
+    place->pool_bytes += new_bytes - old_bytes;
+    uint64_t reserved_bytes = place->claimed ? LOAD(place->driver_bytes) : 0;
+    if (place->pool_bytes > reserved_bytes) reserved_bytes = place->pool_bytes;
+    all.reserved_bytes += reserved_bytes - place->reserved_bytes;
+    place->reserved_bytes = reserved_bytes;
     if (place->reserved_bytes > place->high_reserved_bytes)
         place->high_reserved_bytes = place->reserved_bytes;
     if (place->reserved_bytes > place->record_reserved_bytes) {

@@ -38,7 +38,13 @@ typedef struct device {
     uint64_t total_moves;
     uint64_t total_moved_bytes;
 
+    /* Once an engine has claimed the device, its reserve is at least what the driver has given. */
+    atomic_bool claimed;
+    _Atomic uint64_t driver_pool;
+    _Atomic uint64_t driver_bytes;
+
     /* Under device_guard. */
+    uint64_t pool_bytes;
     uint64_t reserved_bytes;
     uint64_t high_reserved_bytes;
     uint64_t record_reserved_bytes;

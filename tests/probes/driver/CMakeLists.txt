@@ -1,0 +1,1 @@
+tidyscope_suite(driver tidyscope)
