@@ -1,0 +1,3 @@
+tidyscope_suite(examples tidyscope_test_support)
+target_compile_definitions(examples_tests PRIVATE BUILD_FOLDER="${PROJECT_BINARY_DIR}")
+add_dependencies(examples_tests tidyscope_cli example_programs)
