@@ -183,13 +183,29 @@ static uint64_t find(tidy_domain handle, const void *key)
     return domain ? keys_find(domain->tensors, key) : 0;
 }
 
+/* A key that another buffer has stays with that one: two buffers cannot become one. */
+static void key_buffer_late(keys_domain *domain, const void *buffer_key, uint64_t handle)
+{
+    keys_stripe *stripe = keys_lock(domain->buffers, buffer_key);
+    tidy_status status = map_get(&stripe->handles, (uintptr_t)buffer_key)
+                             ? TIDY_ERROR_STALE
+                             : ledger_set_buffer_key(handle, buffer_key);
+    if (status == TIDY_OK && !map_put(&stripe->handles, (uintptr_t)buffer_key, handle, NULL))
+        status = TIDY_ERROR_OUT_OF_MEMORY;
+    lock_drop(&stripe->guard);
+    if (status == TIDY_ERROR_OUT_OF_MEMORY) clock_flag(CLOCK_LOST_MEMORY);
+}
+
 tidy_status tidy_note_update(const tidy_note *theirs)
 {
     tidy_note note;
     ledger_birth birth;
     tidy_status status = read_note(__func__, theirs, &note, &birth);
     if (status != TIDY_OK) return status;
-    status = ledger_update(find(note.domain, note.key), &birth.layout, birth.bytes);
+    uint64_t handle = find(note.domain, note.key);
+    status = ledger_update(handle, &birth.layout, birth.bytes);
+    if (status == TIDY_OK && note.buffer_key)
+        key_buffer_late(keys_get_domain(note.domain.id), note.buffer_key, handle);
     thread_leave();
     return status == TIDY_ERROR_OUT_OF_MEMORY ? error_no_memory(__func__) : TIDY_OK;
 }

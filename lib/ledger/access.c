@@ -220,6 +220,19 @@ static void resize_buffer(shard *home, slot *buffer, uint64_t bytes)
     if (buffer->flags & TIDY_TENSOR_KEPT) counts->kept_bytes += change;
 }
 
+tidy_status ledger_set_buffer_key(uint64_t handle, const void *buffer_key)
+{
+    shard *home = NULL;
+    slot *record = shard_lock_handle(handle, &home);
+    if (!record) return TIDY_ERROR_STALE;
+    if (!(record->flags & SLOT_BUFFER) || (record->extra && record->extra->buffer_key))
+        return unlock(home, TIDY_ERROR_STALE);
+    if (!ensure_extra(record)) return unlock(home, TIDY_ERROR_OUT_OF_MEMORY);
+    record->extra->buffer_key = buffer_key;
+    record->extra->buffer_ticket = handle;
+    return unlock(home, TIDY_OK);
+}
+
 tidy_status ledger_update(uint64_t handle, const cell_layout *layout, uint64_t bytes)
 {
     shard *home = NULL;

@@ -47,6 +47,9 @@ bool ledger_claim_leak(uint64_t handle);
 /* Gives a variable a new pin, and returns the old one; 0 if the variable is gone. */
 uint64_t ledger_swap_pin(uint64_t variable, uint64_t pin);
 
+/* Gives its key to a buffer that the tensor made without one. TIDY_ERROR_STALE for any other. */
+tidy_status ledger_set_buffer_key(uint64_t handle, const void *buffer_key);
+
 /* Takes the dtype, shape and bytes. */
 tidy_status ledger_update(uint64_t handle, const cell_layout *layout, uint64_t bytes);
 
