@@ -168,15 +168,27 @@ static bool has_news(const profile_interval *next)
     return news;
 }
 
+static uint64_t discounted_bytes;
+
+uint64_t history_process_bytes(void)
+{
+    uint64_t resident_bytes = os_resident_bytes();
+    uint64_t own_bytes = mem_used_bytes() + discounted_bytes;
+    return resident_bytes > own_bytes ? resident_bytes - own_bytes : 0;
+}
+
+void history_discount_since(uint64_t process_bytes)
+{
+    uint64_t now_bytes = history_process_bytes();
+    if (process_bytes && now_bytes > process_bytes) discounted_bytes += now_bytes - process_bytes;
+}
+
 static void close_and_hold(bool at_step)
 {
     thin_history(&live);
-    uint64_t resident_bytes = os_resident_bytes();
-    uint64_t own_bytes = mem_used_bytes();
     profile_interval next = {.id = profile_last_interval(&live).id + 1,
                              .time_ns = elapsed_ns(),
-                             .process_bytes =
-                                 resident_bytes > own_bytes ? resident_bytes - own_bytes : 0,
+                             .process_bytes = history_process_bytes(),
                              .at_step = at_step};
     shard_lock_all();
     shard_settle();

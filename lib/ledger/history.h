@@ -44,4 +44,9 @@ void history_forget_parent(void);
 /* In a child that was forked without the lock: it can never be had. */
 void history_abandon(void);
 
+/* The process's resident memory, less our own. What a library allocates for us is found by
+ * measuring around the call. Both need the history's lock. */
+uint64_t history_process_bytes(void);
+void history_discount_since(uint64_t process_bytes);
+
 #endif

@@ -115,14 +115,18 @@ void monitor_review(profile *history)
 void monitor_resolve_stack(profile *history, uint32_t stack)
 {
     process_describe(history);
+    uint64_t process_bytes = history_process_bytes();
     if (!monitor.resolver) monitor.resolver = symbols_open();
     if (stack) symbols_resolve_stack(monitor.resolver, &history->stacks, stack);
+    history_discount_since(process_bytes);
 }
 
 void monitor_resolve_all(profile *history)
 {
     monitor_resolve_stack(history, 0);
+    uint64_t process_bytes = history_process_bytes();
     symbols_resolve_all(monitor.resolver, &history->stacks);
+    history_discount_since(process_bytes);
 }
 
 /* Most symbols are read before the other threads are stopped. */
