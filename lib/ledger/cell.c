@@ -123,6 +123,15 @@ void cell_end_thread(cell *counts, uint64_t effort)
     counts->births_before_thread = counts->total_births;
 }
 
+/* The next thread of such a server may also have taken another shard. */
+bool cell_was_taken_over(const cell *counts, const cell *siblings)
+{
+    if (counts->thread_ended || counts->total_births != counts->births_before_thread) return false;
+    for (; siblings; siblings = siblings->sibling)
+        if (siblings->birth_interval > counts->birth_interval) return true;
+    return false;
+}
+
 /* A thread that lives on may have handed its work to others, as one that loads a model does. */
 uint64_t cell_idle_effort(const cell *counts, const profile *history, uint64_t effort)
 {

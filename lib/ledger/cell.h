@@ -171,6 +171,9 @@ void cell_next_interval(cell *counts, const profile *history, uint64_t interval,
 
 void cell_end_thread(cell *counts, uint64_t effort);
 
+/* Whether its last births were a short thread's, and the site has had later ones in other cells. */
+bool cell_was_taken_over(const cell *counts, const cell *siblings);
+
 /* How much work has been done since the cell's latest birth, which must be in `history`. */
 uint64_t cell_idle_effort(const cell *counts, const profile *history, uint64_t effort);
 

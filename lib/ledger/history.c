@@ -237,9 +237,10 @@ void history_freeze(void)
     close_and_hold(false);
     for (uint32_t site = 1; site <= live.sites.count; site++) {
         uint64_t idle = 0;
-        for (const cell *counts = state.links.items[site - 1].cells; counts;
-             counts = counts->sibling)
-            idle += cell_idle_effort(counts, &live, counts->home->births);
+        const cell *cells = state.links.items[site - 1].cells;
+        for (const cell *counts = cells; counts; counts = counts->sibling)
+            if (!cell_was_taken_over(counts, cells))
+                idle += cell_idle_effort(counts, &live, counts->home->births);
         live.sites.items[site - 1].idle_effort = idle;
     }
 }
