@@ -1,0 +1,35 @@
+/* What the hooks tell the ledger. All of it keeps errno, and ignores a null object. `kernel` is the
+ * op that made the object, or else the function that returned it; `name` may be NULL. */
+#ifndef TENSORFLOW_WATCH_H
+#define TENSORFLOW_WATCH_H
+
+#include "tensorflow/api.h"
+
+void watch_tensor(const TF_Tensor *tensor, const char *kernel, const char *name);
+
+/* One whose elements are for the program to fill, and so are not read. */
+void watch_blank_tensor(const TF_Tensor *tensor, const char *kernel);
+
+/* The program may have filled or reshaped the tensor since it was noted. */
+void watch_tensor_again(const TF_Tensor *tensor);
+
+/* `context` is where the op that makes the handle was sent; NULL if the handle is surely ready. */
+void watch_handle(TFE_TensorHandle *handle, TFE_Context *context, const char *kernel);
+
+/* Call these before the engine lets go, because it may reuse the address at once. */
+void watch_release_tensor(TF_Tensor *tensor);
+void watch_release_handle(TFE_TensorHandle *handle);
+
+void watch_retain_handle(TFE_TensorHandle *handle);
+
+/* The program has waited for this handle, so it and those queued before it can be described. */
+void watch_handle_ready(TFE_TensorHandle *handle);
+
+/* Describes the handles of a list that async.h gave, and frees it. */
+struct promise;
+void watch_promises_kept(struct promise *promises);
+
+/* Notes a failure if `status` says that memory ran out. `kernel` may be NULL. */
+void watch_status(const TF_Status *status, const char *kernel);
+
+#endif
