@@ -35,6 +35,7 @@ set(TIDYSCOPE_PROBE_DIR ${CMAKE_INSTALL_LIBDIR}/tidyscope)
 
 add_subdirectory(lib)
 add_subdirectory(probes)
+include(lib/cmake/install.cmake)
 if(NOT PROJECT_IS_TOP_LEVEL)
   return()
 endif()
