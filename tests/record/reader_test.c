@@ -73,7 +73,7 @@ Test(reader, names_the_line_and_the_cause_of_damage)
         {"sed 1d", ":1: not a tidyscope recording or snapshot: it names no \"format\""},
         {"sed '1s/-recording/-report/'", "its format is \"tidyscope-report\""},
         {"echo hello", ":1: not a tidyscope recording"},
-        {"iconv -t UTF-16", "is UTF-16"},
+        {"iconv -f UTF-8 -t UTF-16", "is UTF-16"},
         {"gzip | head -c 300", "the gzip data is cut short"},
         {"gzip | head -c -8; printf 12345678", "the gzip data is damaged"},
         {"cat; cat \"$0\"", "a second recording starts here"},
