@@ -37,7 +37,7 @@ static operand open_tensor(tidy_tensor tensor)
 
 static float element(const operand *input, int64_t index)
 {
-    return index < input->computed ? input->values[index] : 0;
+    return input->values && index < input->computed ? input->values[index] : 0;
 }
 
 static operand new_floats(tidy_device device, int rank, const int64_t *dims)
