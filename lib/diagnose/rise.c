@@ -150,7 +150,7 @@ static bool opens_with_a_stray(const window *part, const rise_bump *bumps, size_
  * faster stretch, it counts only if no longer window finds the rise slowing into it. */
 rise rise_judge(const rise_bump *bumps, size_t count, const rise_rules *rules)
 {
-    rise best = {RISE_NONE};
+    rise best = {.verdict = RISE_NONE};
     bool best_has_levelled = false;
     window part = {.first = count, .last = count ? bumps[count - 1].to : 0};
     while (part.first > 0) {

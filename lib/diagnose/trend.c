@@ -122,7 +122,7 @@ static rise_rules rules_for(const trial *test, axis clock, bool idle_counts)
 static rise judge_axis(const trial *test, axis clock, bool idle_counts)
 {
     size_t count = list_bumps(test, clock);
-    if (count == 0) return (rise){RISE_NONE};
+    if (count == 0) return (rise){.verdict = RISE_NONE};
     rise_rules rules = rules_for(test, clock, idle_counts);
     const rise_bump *last = &test->bumps[count - 1];
     size_t recent = test->bumps[count > RISE_ITERATIONS ? count - RISE_ITERATIONS : 0].index;
@@ -224,7 +224,7 @@ static rise judge_unmarked(const trial *test, axis clock)
     if (window.verdict != RISE_NONE && tail_share > 0.25 &&
         history->idle_effort < window.span / 4 && (clock == BY_BIRTHS || mostly_kept(history)) &&
         steps_spanned(history, &window) < RISE_ITERATIONS)
-        return (rise){RISE_NONE};
+        return (rise){.verdict = RISE_NONE};
     if (window.verdict != RISE_STEADY && test->stage == TREND_FINAL && history->idle_effort > 0 &&
         !like_a_load && tail_share <= (clock == BY_BIRTHS ? 0.125 : 0.25)) {
         rise before_epilogue = judge_axis(test, clock, false);
@@ -289,7 +289,7 @@ static bool is_fatal_rise(const trial *test, const rise *window, axis clock)
 static trend judge(const trial *test)
 {
     const series *history = test->history;
-    trend best = {.window = {RISE_NONE}};
+    trend best = {.window = {.verdict = RISE_NONE}};
     if (test->settled <= history->first) return best;
     bool marked = interval_at(history, history->count - 1)->step > 0;
     for (axis clock = marked ? BY_STEPS : BY_ROUNDS; clock <= BY_BIRTHS; clock++) {
@@ -384,7 +384,7 @@ static trend judge_floor(trial *test)
 
 trend trend_of_count(const series *history, trend_stage stage, bool *out_failed)
 {
-    trend result = {.window = {RISE_NONE}};
+    trend result = {.window = {.verdict = RISE_NONE}};
     trial test;
     if (history->last_birth == history->count) return result;
     if (open_trial(history, stage, &test)) {
@@ -424,7 +424,7 @@ static bool is_growth(const series *history, const rise *window)
 
 trend trend_of_bytes(const series *history, trend_stage stage, bool *out_failed)
 {
-    trend result = {.window = {RISE_NONE}};
+    trend result = {.window = {.verdict = RISE_NONE}};
     trial test;
     if (history->last_birth == history->count) return result;
     if (open_trial(history, stage, &test)) {
