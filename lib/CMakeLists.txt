@@ -33,13 +33,5 @@ target_link_libraries(tidyscope_reader INTERFACE tidyscope_record PkgConfig::JAN
 tidyscope_layer(diagnose tidyscope_profile)
 tidyscope_layer(report tidyscope_diagnose)
 
-file(GLOB host_sources CONFIGURE_DEPENDS ledger/*.c engine/*.c monitor/*.c)
-add_library(tidyscope SHARED ${host_sources})
-target_include_directories(tidyscope PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_link_libraries(tidyscope PRIVATE tidyscope_record tidyscope_report)
-# It stays loaded after dlclose, since threads and the exit handler still point into it.
-target_link_options(tidyscope PRIVATE LINKER:-z,nodelete)
-set_target_properties(tidyscope PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
-                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR})
-
+include(cmake/libraries.cmake)
 add_subdirectory(cli)

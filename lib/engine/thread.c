@@ -65,7 +65,8 @@ static void fork_end_in_child(void)
     fork_end(true);
 }
 
-__attribute__((constructor)) static void start_at_load(void);
+/* In a static copy too, this comes before the program's own constructors. */
+__attribute__((constructor(102))) static void start_at_load(void);
 
 static void start(void)
 {

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -158,6 +159,21 @@ static void check_stacks(profile *history)
     else context_add_remark(history, storage);
 }
 
+static int is_release_library(struct dl_phdr_info *module, size_t size, void *unused)
+{
+    (void)size;
+    (void)unused;
+    return module->dlpi_name && strstr(module->dlpi_name, "libtidyscope-release.so");
+}
+
+/* What the probes saw must not pass for all that there was. */
+static void check_for_release_library(profile *history)
+{
+    if (dl_iterate_phdr(is_release_library, NULL))
+        context_add_loss(history, "the program links libtidyscope-release, whose tensors are not "
+                                  "observed; link libtidyscope in its place");
+}
+
 static void finish(profile *history, void *context)
 {
     ending *end = context;
@@ -169,6 +185,7 @@ static void finish(profile *history, void *context)
     history->exit_status = end->status & 0xff;
     bool reports = !settings->launcher && profile_observed(history);
     if (profile_observed(history)) check_stacks(history);
+    if (profile_observed(history)) check_for_release_library(history);
     if (reports && (settings->output || settings->summary || settings->exitcode))
         monitor_resolve_all(history);
     monitor_record(history, true);

@@ -251,8 +251,8 @@ static void add_caveats(const printer *page, const report *verdict)
         add_labelled(page, bold, "note:", verdict->remarks.items[i]);
     if (!verdict->observed && verdict->gaps.count == 0)
         add_labelled(page, green, "help:",
-                     "tensors are seen in a program that links libtidyscope, or that uses the "
-                     "shared library of an engine with a probe");
+                     "tensors are seen in a program that links libtidyscope (not its release "
+                     "build), or that uses the shared library of an engine with a probe");
 }
 
 /* "1 error, 2 notes". */

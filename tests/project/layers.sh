@@ -3,8 +3,8 @@
 set -euo pipefail
 cd "$1"
 
-order=(base stack profile ledger engine record diagnose report monitor cli)
-offline=' record diagnose report cli '
+order=(base stack profile ledger engine record diagnose report gate monitor lean static cli)
+offline=' record diagnose report gate cli '
 
 declare -A rank
 for index in "${!order[@]}"; do rank[${order[index]}]=$index; done

@@ -1,0 +1,79 @@
+/* The release library's versions of the monitor's public functions. What only informs a verdict is
+ * accepted and dropped; what asks for evidence is refused. */
+#include <tidyscope/tidyscope.h>
+
+#include "engine/error.h"
+#include "engine/hooks.h"
+#include "ledger/clock.h"
+
+const engine_hooks engine_monitor = {0};
+
+static tidy_status refuse(const char *function)
+{
+    return error_set(TIDY_ERROR_UNSUPPORTED,
+                     "%s: the release library keeps no evidence; link the full one", function);
+}
+
+static tidy_status accept_text(const char *function, const char *argument)
+{
+    if (argument && *argument) return TIDY_OK;
+    return error_set(TIDY_ERROR_ARGUMENT, "%s: the pattern is NULL or empty", function);
+}
+
+tidy_status tidy_snapshot_write(const char *path)
+{
+    (void)path;
+    return refuse(__func__);
+}
+
+tidy_status tidy_stack_each(tidy_stack stack, bool (*visit)(const tidy_frame *frame, void *context),
+                            void *context)
+{
+    (void)stack;
+    (void)visit;
+    (void)context;
+    return refuse(__func__);
+}
+
+void tidy_warmup_begin(void)
+{
+}
+
+void tidy_warmup_end(void)
+{
+}
+
+tidy_status tidy_expect_growth(const char *pattern, uint64_t max_bytes, uint64_t max_tensors)
+{
+    if (max_bytes || max_tensors) return accept_text(__func__, pattern);
+    return error_set(TIDY_ERROR_ARGUMENT, "%s needs a bound, in bytes or in tensors", __func__);
+}
+
+tidy_status tidy_blame_skip(const char *pattern)
+{
+    return accept_text(__func__, pattern);
+}
+
+tidy_status tidy_options_set(const char *options)
+{
+    return options ? TIDY_OK : error_set(TIDY_ERROR_ARGUMENT, "%s: the text is NULL", __func__);
+}
+
+void tidy_warning_set_callback(void (*callback)(const tidy_warning *warning, void *context),
+                               void *context)
+{
+    (void)callback;
+    (void)context;
+}
+
+void tidy_clock_set(uint64_t (*now_ns)(void *context), void *context)
+{
+    clock_set_source(now_ns, context);
+}
+
+void tidy_probe_report(const char *probe, tidy_coverage coverage, const char *detail)
+{
+    (void)probe;
+    (void)coverage;
+    (void)detail;
+}
