@@ -21,6 +21,8 @@
 #include "stack/capture.h"
 
 static bool started;
+static bool destructors_ran;
+static bool exit_deferred;
 static _Thread_local profile *held_over_fork;
 
 /* The folder is fixed now, since the host may change its directory before its first tensor. */
@@ -197,11 +199,21 @@ static void finish(profile *history, void *context)
 static void at_exit(int status, void *unused)
 {
     (void)unused;
+    exit_deferred = !destructors_ran;
+    if (exit_deferred) return;
     ending end = {status, status};
     (void)monitor_run(finish, &end);
     if (end.new_status == status) return;
     (void)fflush(NULL);
     _exit(end.new_status);
+}
+
+/* A static copy, or one that dlopen loaded, registers too late for that. A handler that is added
+ * while the destructors run comes after all of them. */
+__attribute__((destructor)) static void after_destructors(void)
+{
+    destructors_ran = true;
+    if (exit_deferred) process_watch_exit();
 }
 
 void process_watch_exit(void)

@@ -5,6 +5,7 @@
  * caller's stack from its own, and C cannot promise a tail call. They are hidden, so that no other
  * module can bind to them before the pointers are set. */
 #include <dlfcn.h>
+#include <link.h>
 
 #include "base/array.h"
 
@@ -45,6 +46,17 @@ static const struct {
 #undef FORWARD
 };
 
+/* Inside a plug-in, the copy must outlast dlclose, since threads and the exit handler point into
+ * it.
+ */
+static void stay_loaded(void)
+{
+    Dl_info self;
+    struct link_map *module = NULL;
+    if (dladdr1(forwards, &self, (void **)&module, RTLD_DL_LINKMAP) && module && *module->l_name)
+        (void)dlopen(module->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+}
+
 /* All or none: an older library that lacks a function is left alone, and each copy then records
  * its own tensors. */
 __attribute__((constructor(101))) static void forward_to_the_shared_library(void)
@@ -61,6 +73,7 @@ __attribute__((constructor(101))) static void forward_to_the_shared_library(void
         count++;
     for (size_t i = 0; count == COUNT_OF(forwards) && i < count; i++)
         *forwards[i].target = found[i].call;
+    stay_loaded();
     (void)dlerror();
     REAL_ERRNO = host_errno;
 }
