@@ -49,4 +49,8 @@ TIDY_API tidy_status tidy_check_leaks(tidy_checkpoint since);
 /* Writes every live tensor as one JSON document. The file appears whole or not at all. */
 TIDY_API tidy_status tidy_snapshot_write(const char *path);
 
+/* Writes the memory timeline so far, as `tidyscope report --format timeline` would. The file
+ * appears whole or not at all. */
+TIDY_API tidy_status tidy_timeline_write(const char *path);
+
 #endif

@@ -81,3 +81,8 @@ void map_destroy(map *table)
     mem_free(table->entries);
     *table = (map){0};
 }
+
+uint64_t hash_text(uint64_t seed, const char *string)
+{
+    return string ? hash_bytes(hash_mix(seed), string, strlen(string)) : hash_mix(seed);
+}

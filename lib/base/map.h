@@ -24,6 +24,7 @@ static inline uint64_t hash_mix(uint64_t value)
 }
 
 uint64_t hash_bytes(uint64_t seed, const void *bytes, size_t size);
+uint64_t hash_text(uint64_t seed, const char *string); /* which may be NULL */
 
 static inline uint32_t map_home(const map *table, uint64_t key)
 {

@@ -249,11 +249,6 @@ void blame_describe_place(const profile *evidence, finding_place place, text *ou
     else text_add(out_text, "an unknown place");
 }
 
-static uint64_t hash_text(uint64_t seed, const char *string)
-{
-    return string ? hash_bytes(hash_mix(seed), string, strlen(string)) : hash_mix(seed);
-}
-
 uint64_t blame_line_hash(const stack_cursor *at)
 {
     if (at->location.file && at->location.line)

@@ -1,7 +1,5 @@
 #include "diagnose/diagnose.h"
 
-#include <stdlib.h>
-
 #include "diagnose/forecast.h"
 
 enum { MERGED_LINES_SHOWN = 8 };
@@ -115,19 +113,6 @@ static void report_what_rises(diagnosis *work)
     pool_growth_find(work);
 }
 
-static int by_importance(const void *left, const void *right)
-{
-    const finding *a = left;
-    const finding *b = right;
-    if (a->kind != b->kind) return a->kind < b->kind ? -1 : 1;
-    if (a->bytes != b->bytes) return a->bytes > b->bytes ? -1 : 1;
-    if (a->tensors != b->tensors) return a->tensors > b->tensors ? -1 : 1;
-    if (a->evidence != b->evidence) return a->evidence < b->evidence ? -1 : 1;
-    if (a->since_interval != b->since_interval)
-        return a->since_interval < b->since_interval ? -1 : 1;
-    return (a->blame.stack > b->blame.stack) - (a->blame.stack < b->blame.stack);
-}
-
 void diagnose_profile(const profile *evidence, finding_list *out_findings)
 {
     diagnosis work;
@@ -146,8 +131,7 @@ void diagnose_profile(const profile *evidence, finding_list *out_findings)
         unreleased_find(&work);
     }
     close_diagnosis(&work);
-    if (out_findings->all.count > 1)
-        qsort(out_findings->all.items, out_findings->all.count, sizeof(finding), by_importance);
+    finding_list_sort(out_findings);
 }
 
 void diagnose_failure(const profile *evidence, const profile_event *failure,

@@ -1,5 +1,6 @@
 #include "diagnose/finding.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define KIND_ROW(name, value, word, severity) [value] = {word, FINDING_##severity},
@@ -44,7 +45,43 @@ bool finding_place_locate(const profile *evidence, finding_place place, stack_cu
     return out_cursor->position >= 0;
 }
 
-void finding_destroy(finding *found)
+static int by_importance(const void *left, const void *right)
+{
+    const finding *a = left;
+    const finding *b = right;
+    if (a->kind != b->kind) return a->kind < b->kind ? -1 : 1;
+    if (a->bytes != b->bytes) return a->bytes > b->bytes ? -1 : 1;
+    if (a->tensors != b->tensors) return a->tensors > b->tensors ? -1 : 1;
+    if (a->evidence != b->evidence) return a->evidence < b->evidence ? -1 : 1;
+    if (a->since_interval != b->since_interval)
+        return a->since_interval < b->since_interval ? -1 : 1;
+    return (a->blame.stack > b->blame.stack) - (a->blame.stack < b->blame.stack);
+}
+
+void finding_list_sort(finding_list *findings)
+{
+    if (findings->all.count > 1)
+        qsort(findings->all.items, findings->all.count, sizeof(finding), by_importance);
+}
+
+const finding *finding_occurrence(const finding *found, size_t index)
+{
+    return index ? &found->repeats.items[index - 1] : found;
+}
+
+bool finding_next_in(finding_cursor *at, const profile *evidence)
+{
+    for (at->index += at->found != NULL; at->index < at->findings->all.count; at->index++) {
+        const finding *first = &at->findings->all.items[at->index];
+        for (size_t i = 0; i <= first->repeats.count; i++) {
+            at->found = finding_occurrence(first, i);
+            if (at->found->evidence == evidence) return true;
+        }
+    }
+    return false;
+}
+
+static void destroy_occurrence(finding *found)
 {
     mem_free(found->title);
     mem_free(found->hint);
@@ -54,6 +91,13 @@ void finding_destroy(finding *found)
     array_destroy(&found->details);
     array_destroy(&found->related);
     array_destroy(&found->sites);
+}
+
+void finding_destroy(finding *found)
+{
+    for (size_t i = 0; i < found->repeats.count; i++) destroy_occurrence(&found->repeats.items[i]);
+    array_destroy(&found->repeats);
+    destroy_occurrence(found);
     *found = (finding){0};
 }
 

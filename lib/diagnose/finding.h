@@ -72,6 +72,8 @@ typedef struct finding {
     finding_forecast forecast;
 
     const profile_event *event; /* of a kernel leak, a misuse or a failed request */
+
+    ARRAY(struct finding) repeats; /* the same in other processes, the largest first */
 } finding;
 
 typedef struct finding_list {
@@ -88,6 +90,23 @@ tidy_finding_kind finding_kind_parse(const char *name);
 
 /* Moves a cursor to a place. False if there is no stack. */
 bool finding_place_locate(const profile *evidence, finding_place place, stack_cursor *out_cursor);
+
+void finding_list_sort(finding_list *findings);
+
+/* The finding itself for 0, and then each of its repeats. */
+const finding *finding_occurrence(const finding *found, size_t index);
+
+/* A walk over one process's findings, even those that are repeats of another's.
+ *
+ *     for (finding_cursor at = {.findings = list}; finding_next_in(&at, evidence);) ...
+ */
+typedef struct finding_cursor {
+    const finding_list *findings;
+    const finding *found;
+    size_t index; /* in the list, of `found` or of the one that it repeats */
+} finding_cursor;
+
+bool finding_next_in(finding_cursor *at, const profile *evidence);
 
 void finding_destroy(finding *found);
 void finding_list_destroy(finding_list *findings);

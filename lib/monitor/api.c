@@ -2,12 +2,14 @@
 #include <string.h>
 #include <tidyscope/tidyscope.h>
 
+#include "base/file.h"
 #include "diagnose/blame.h"
 #include "engine/error.h"
 #include "engine/thread.h"
 #include "ledger/context.h"
 #include "monitor/monitor.h"
 #include "monitor/warnings.h"
+#include "report/timeline.h"
 
 /* A call's argument and result, on their way through monitor_run. */
 typedef struct call {
@@ -31,19 +33,42 @@ static tidy_status refuse_empty(const char *function, const char *what)
     return error_set(TIDY_ERROR_ARGUMENT, "%s: the %s is NULL or empty", function, what);
 }
 
-static void write_snapshot(profile *history, void *context)
+static void end_writing(call *made, int error)
 {
-    call *made = context;
-    int error = monitor_write_snapshot(history, made->argument);
     if (!error) return;
     made->status = TIDY_ERROR_IO;
     text_format(&made->problem, "cannot write %s: %s", (const char *)made->argument,
                 strerror(error));
 }
 
+static void write_snapshot(profile *history, void *context)
+{
+    call *made = context;
+    end_writing(made, monitor_write_snapshot(history, made->argument));
+}
+
 tidy_status tidy_snapshot_write(const char *path)
 {
     return path && *path ? run(__func__, write_snapshot, path) : refuse_empty(__func__, "path");
+}
+
+static void write_timeline(profile *history, void *context)
+{
+    call *made = context;
+    report verdict;
+    text document = {0};
+    history_finish();
+    monitor_judge_now(history, &verdict);
+    report_timeline(&verdict, (report_style){0}, &document);
+    end_writing(made, file_save(made->argument, &document));
+    text_destroy(&document);
+    report_destroy(&verdict);
+    if (!monitor.finished) monitor_record(history, false);
+}
+
+tidy_status tidy_timeline_write(const char *path)
+{
+    return path && *path ? run(__func__, write_timeline, path) : refuse_empty(__func__, "path");
 }
 
 static void begin_warmup(profile *history, void *context)

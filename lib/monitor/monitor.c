@@ -129,6 +129,15 @@ void monitor_resolve_all(profile *history)
     history_discount_since(process_bytes);
 }
 
+void monitor_judge_now(profile *history, report *out_report)
+{
+    profile_state state = history->state;
+    monitor_resolve_all(history);
+    if (state == PROFILE_OPEN) history->state = PROFILE_SNAPSHOT;
+    report_build(history, 1, out_report);
+    history->state = state;
+}
+
 /* Most symbols are read before the other threads are stopped. */
 int monitor_write_snapshot(profile *history, const char *path)
 {

@@ -5,6 +5,7 @@
 #include "base/options.h"
 #include "ledger/history.h"
 #include "record/writer.h"
+#include "report/report.h"
 #include "stack/symbols.h"
 
 typedef struct monitor_state {
@@ -33,6 +34,9 @@ void monitor_review(profile *history);
 
 void monitor_resolve_stack(profile *history, uint32_t stack);
 void monitor_resolve_all(profile *history);
+
+/* The verdict on the intervals so far, as on a snapshot: running on is no gap in the evidence. */
+void monitor_judge_now(profile *history, report *out_report);
 
 /* Returns 0 or an errno. */
 int monitor_write_snapshot(profile *history, const char *path);

@@ -104,6 +104,8 @@ typedef struct profile_site {
     const char *escaped_to;
     uint32_t disposers[PROFILE_MAX_DISPOSERS]; /* stacks that disposed of some; 0 past the last */
     profile_budget budget;
+
+    uint64_t condensed_made_bytes; /* what its samples added up to, if a report has fused them */
 } profile_site;
 
 /* A device in an interval in which it changed. */

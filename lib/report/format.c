@@ -3,10 +3,12 @@
 #include <string.h>
 
 #include "report/json.h"
+#include "report/timeline.h"
 
 const report_format report_formats[] = {
     {"text", "for people", report_text},
     {"json", "for programs, with whole stacks", report_json},
+    {"timeline", "memory over time, as JSON", report_timeline},
     {NULL, NULL, NULL},
 };
 

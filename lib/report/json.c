@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "base/json_out.h"
 #include "diagnose/blame.h"
+#include "report/ranks.h"
 
 enum { FORMAT_VERSION = 1 };
 
@@ -12,7 +12,7 @@ static void add_known_text(json_out *json, const char *key, const char *string)
     if (string && *string) json_out_text(json, key, string);
 }
 
-static void add_known_count(json_out *json, const char *key, uint64_t count)
+void report_json_count(json_out *json, const char *key, uint64_t count)
 {
     if (count) json_out_count(json, key, count);
 }
@@ -30,8 +30,8 @@ static void add_location(json_out *json, const char *key, const profile *evidenc
     json_out_begin_object(json, key);
     add_known_text(json, "function", at->location.function);
     add_known_text(json, "file", blame_short_path(evidence, at->location.file));
-    add_known_count(json, "line", at->location.line);
-    add_known_count(json, "column", at->location.column);
+    report_json_count(json, "line", at->location.line);
+    report_json_count(json, "column", at->location.column);
     if (at->inlined) json_out_bool(json, "inlined", true);
     if (at->module) {
         char storage[24];
@@ -44,7 +44,7 @@ static void add_location(json_out *json, const char *key, const profile *evidenc
     json_out_end_object(json);
 }
 
-static void add_place(json_out *json, const profile *evidence, finding_place place)
+void report_json_place(json_out *json, const profile *evidence, finding_place place)
 {
     stack_cursor at;
     if (!finding_place_locate(evidence, place, &at)) return;
@@ -66,9 +66,9 @@ static void add_related(json_out *json, const finding *found)
         json_out_begin_object(json, NULL);
         json_out_text(json, "role", related->role);
         add_known_text(json, "label", related->label);
-        add_known_count(json, "tensors", related->tensors);
-        add_known_count(json, "bytes", related->bytes);
-        add_place(json, found->evidence, related->place);
+        report_json_count(json, "tensors", related->tensors);
+        report_json_count(json, "bytes", related->bytes);
+        report_json_place(json, found->evidence, related->place);
         json_out_end_object(json);
     }
     json_out_end_array(json);
@@ -88,9 +88,9 @@ static void add_subject(json_out *json, const finding *found)
             json_out_integer(json, NULL, found->shape.dims[i]);
         json_out_end_array(json);
     }
-    add_known_count(json, "tensors", found->tensors);
+    report_json_count(json, "tensors", found->tensors);
     if (found->tensors || found->bytes) json_out_count(json, "bytes", found->bytes);
-    add_known_count(json, "occurrences", found->occurrences);
+    report_json_count(json, "occurrences", found->occurrences);
     add_known_text(json, "cause", found->cause);
 }
 
@@ -124,7 +124,7 @@ static void add_since(json_out *json, const finding *found)
     json_out_count(json, "since_time_ns", start.time_ns);
 }
 
-static void add_forecast(json_out *json, const finding *found)
+void report_json_forecast(json_out *json, const finding *found)
 {
     const finding_forecast *forecast = &found->forecast;
     add_known_text(json, "forecast", forecast->sentence);
@@ -132,8 +132,8 @@ static void add_forecast(json_out *json, const finding *found)
     json_out_decimal(json, found->steps_marked ? "steps_to_oom" : "iterations_to_oom",
                      forecast->steps, 0);
     if (forecast->seconds >= 0) json_out_decimal(json, "seconds_to_oom", forecast->seconds, 6);
-    add_known_count(json, "limit_bytes", forecast->limit_bytes);
-    add_known_count(json, "limit_tensors", forecast->limit_tensors);
+    report_json_count(json, "limit_bytes", forecast->limit_bytes);
+    report_json_count(json, "limit_tensors", forecast->limit_tensors);
     if (forecast->accelerating) json_out_bool(json, "accelerating", true);
 }
 
@@ -143,11 +143,11 @@ static void add_request(json_out *json, const profile_event *event)
     json_out_begin_object(json, "request");
     json_out_count(json, "bytes", event->bytes);
     json_out_text(json, "limit", profile_limit_name(event->limit));
-    add_known_count(json, "limit_value", event->limit_value);
+    report_json_count(json, "limit_value", event->limit_value);
     add_known_text(json, "limit_scope", event->limit_scope);
     json_out_count(json, "used_tensors", event->used_tensors);
     json_out_count(json, "used_bytes", event->used_bytes);
-    add_known_count(json, "reserved_bytes", event->reserved_bytes);
+    report_json_count(json, "reserved_bytes", event->reserved_bytes);
     if (event->dry_run) json_out_bool(json, "dry_run", true);
     add_known_text(json, "snapshot", event->snapshot_path);
     json_out_end_object(json);
@@ -160,6 +160,29 @@ static void add_identity(json_out *json, const profile_process *process)
     if (process->rank >= 0) json_out_integer(json, "rank", process->rank);
 }
 
+static void add_affected(json_out *json, const report *verdict, const finding *found)
+{
+    rank_list ranks;
+    if (!ranks_of(found, &ranks)) json->buffer->failed = true;
+    if (ranks.count) json_out_begin_array(json, "ranks");
+    for (size_t i = 0; i < ranks.count; i++) json_out_integer(json, NULL, ranks.items[i]);
+    if (ranks.count) json_out_end_array(json);
+    array_destroy(&ranks);
+    if (!found->repeats.count) return;
+    json_out_begin_array(json, "affected");
+    for (size_t i = 0; i <= found->repeats.count; i++) {
+        const finding *one = finding_occurrence(found, i);
+        json_out_begin_object(json, NULL);
+        json_out_integer(json, "index", one->evidence - verdict->profiles);
+        add_identity(json, &one->evidence->process);
+        add_known_text(json, "device", one->device);
+        json_out_count(json, "tensors", one->tensors);
+        json_out_count(json, "bytes", one->bytes);
+        json_out_end_object(json);
+    }
+    json_out_end_array(json);
+}
+
 static void add_finding(json_out *json, const report *verdict, const finding *found)
 {
     json_out_begin_object(json, NULL);
@@ -169,7 +192,7 @@ static void add_finding(json_out *json, const report *verdict, const finding *fo
     add_subject(json, found);
     add_trend(json, found);
     add_since(json, found);
-    add_forecast(json, found);
+    report_json_forecast(json, found);
     add_request(json, found->event);
     if (found->details.count)
         add_sentences(json, "details", found->details.items, found->details.count);
@@ -178,7 +201,8 @@ static void add_finding(json_out *json, const report *verdict, const finding *fo
     json_out_integer(json, "index", found->evidence - verdict->profiles);
     add_identity(json, &found->evidence->process);
     json_out_end_object(json);
-    add_place(json, found->evidence, found->blame);
+    add_affected(json, verdict, found);
+    report_json_place(json, found->evidence, found->blame);
     add_related(json, found);
     json_out_end_object(json);
 }
@@ -209,15 +233,15 @@ static void add_probes(json_out *json, const profile_context *context)
     json_out_end_array(json);
 }
 
-static void add_process(json_out *json, const profile *evidence)
+void report_json_process(json_out *json, const char *key, const profile *evidence)
 {
     static const char *const states[] = {
         [PROFILE_OPEN] = "open", [PROFILE_CLOSED] = "closed", [PROFILE_SNAPSHOT] = "snapshot"};
     const profile_process *process = &evidence->process;
     profile_interval last = profile_last_interval(evidence);
-    json_out_begin_object(json, NULL);
+    json_out_begin_object(json, key);
     add_identity(json, process);
-    add_known_count(json, "parent_pid", process->parent_pid);
+    report_json_count(json, "parent_pid", process->parent_pid);
     add_known_text(json, "run", process->run);
     add_known_text(json, "command", process->command);
     add_known_text(json, "directory", process->directory);
@@ -228,32 +252,42 @@ static void add_process(json_out *json, const profile *evidence)
     if (evidence->signal) json_out_integer(json, "signal", evidence->signal);
     else if (evidence->state == PROFILE_CLOSED)
         json_out_integer(json, "exit_status", evidence->exit_status);
-    add_known_count(json, "steps", last.step);
+    report_json_count(json, "steps", last.step);
     json_out_count(json, "time_ns", last.time_ns);
     add_totals(json, evidence, 1);
     add_probes(json, &evidence->context);
     json_out_end_object(json);
 }
 
+void report_json_caveats(json_out *json, const report *verdict)
+{
+    json_out_bool(json, "complete", report_complete(verdict));
+    json_out_bool(json, "observed", verdict->observed);
+    add_sentences(json, "gaps", verdict->gaps.items, verdict->gaps.count);
+    add_sentences(json, "remarks", verdict->remarks.items, verdict->remarks.count);
+}
+
+void report_json_document(json_out *json, const char *key, const report *verdict)
+{
+    json_out_begin_object(json, key);
+    json_out_text(json, "format", "tidyscope-report");
+    json_out_count(json, "version", FORMAT_VERSION);
+    report_json_caveats(json, verdict);
+    add_totals(json, verdict->profiles, verdict->profile_count);
+    json_out_begin_array(json, "findings");
+    for (size_t i = 0; i < verdict->findings.all.count; i++)
+        add_finding(json, verdict, &verdict->findings.all.items[i]);
+    json_out_end_array(json);
+    json_out_begin_array(json, "processes");
+    for (size_t i = 0; i < verdict->profile_count; i++)
+        report_json_process(json, NULL, &verdict->profiles[i]);
+    json_out_end_array(json);
+    json_out_end_object(json);
+}
+
 void report_json(const report *verdict, report_style style, text *out_text)
 {
     (void)style;
-    json_out json = {.buffer = out_text, .indent = 2};
-    json_out_begin_object(&json, NULL);
-    json_out_text(&json, "format", "tidyscope-report");
-    json_out_count(&json, "version", FORMAT_VERSION);
-    json_out_bool(&json, "complete", report_complete(verdict));
-    json_out_bool(&json, "observed", verdict->observed);
-    add_sentences(&json, "gaps", verdict->gaps.items, verdict->gaps.count);
-    add_sentences(&json, "remarks", verdict->remarks.items, verdict->remarks.count);
-    add_totals(&json, verdict->profiles, verdict->profile_count);
-    json_out_begin_array(&json, "findings");
-    for (size_t i = 0; i < verdict->findings.all.count; i++)
-        add_finding(&json, verdict, &verdict->findings.all.items[i]);
-    json_out_end_array(&json);
-    json_out_begin_array(&json, "processes");
-    for (size_t i = 0; i < verdict->profile_count; i++) add_process(&json, &verdict->profiles[i]);
-    json_out_end_array(&json);
-    json_out_end_object(&json);
+    report_json_document(&(json_out){.buffer = out_text, .indent = 2}, NULL, verdict);
     text_add(out_text, "\n");
 }

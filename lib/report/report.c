@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "diagnose/diagnose.h"
+#include "report/ranks.h"
 #include "report/source.h"
 
 /* Returns a copy to add, or NULL. */
@@ -50,6 +51,18 @@ void report_describe_process(const profile_process *process, text *out_text)
     text_add(out_text, " (");
     text_add_printable(out_text, basename(storage));
     text_add(out_text, ")");
+}
+
+void report_describe_affected(const finding *found, text *out_text)
+{
+    if (found->repeats.count) {
+        rank_list ranks;
+        if (ranks_of(found, &ranks) && ranks.count > 1) ranks_describe(&ranks, out_text);
+        else text_format(out_text, "%zu processes", found->repeats.count + 1);
+        array_destroy(&ranks);
+        text_add(out_text, "; the figures are those of ");
+    }
+    report_describe_process(&found->evidence->process, out_text);
 }
 
 static void begin_sentence(const report *verdict, const profile *evidence, text *sentence)
@@ -104,22 +117,81 @@ static void weigh_evidence(report *verdict, const profile *evidence, text *sente
     }
 }
 
-void report_build(const profile *profiles, size_t count, report *out_report)
+/* A rank with no recording may have made no tensor, or may write to a folder that is not shared. */
+static void weigh_ranks(report *verdict, text *sentence)
+{
+    enum { MAX_ABSENT_RANKS = 1 << 16 };
+    rank_list present = {0};
+    rank_list absent = {0};
+    bool listed = true;
+    int size = 0;
+    for (size_t i = 0; i < verdict->profile_count; i++) {
+        const profile_process *process = &verdict->profiles[i].process;
+        if (process->rank >= 0) listed = listed && array_push(&present, process->rank);
+        if (process->rank >= size) size = process->rank;
+    }
+    ranks_tidy(&present);
+    size_t next = 0;
+    for (int rank = 0; present.count > 1 && rank < size && rank < MAX_ABSENT_RANKS; rank++) {
+        if (present.items[next] == rank) next++;
+        else listed = listed && array_push(&absent, rank);
+    }
+    if (listed && absent.count) {
+        text_add(sentence, "there is no recording of ");
+        ranks_describe(&absent, sentence);
+        report_add_remark(verdict, sentence);
+    }
+    array_destroy(&absent);
+    array_destroy(&present);
+}
+
+void report_begin(const profile *profiles, size_t count, report *out_report)
 {
     *out_report = (report){.profiles = profiles, .profile_count = count};
-    text sentence = {0};
-    for (size_t i = 0; i < count; i++) {
-        diagnose_profile(&profiles[i], &out_report->findings);
-        weigh_evidence(out_report, &profiles[i], &sentence);
+}
+
+void report_adopt(report *verdict, const profile *evidence, finding_list *own)
+{
+    finding_list *findings = &verdict->findings;
+    bool fits = array_reserve(&findings->all, findings->all.count + own->all.count);
+    findings->failed |= own->failed || !fits;
+    for (size_t i = 0; fits && i < own->all.count; i++) {
+        own->all.items[i].evidence = evidence;
+        findings->all.items[findings->all.count++] = own->all.items[i];
     }
-    for (size_t i = 0; i < out_report->findings.all.count; i++)
-        if (source_explain_absence(&out_report->findings.all.items[i], &sentence))
-            report_add_remark(out_report, &sentence);
-    if (out_report->findings.failed) {
+    if (fits) own->all.count = 0;
+    finding_list_destroy(own);
+}
+
+void report_finish(report *verdict)
+{
+    text sentence = {0};
+    if (verdict->profile_count > 1) {
+        finding_list_sort(&verdict->findings);
+        ranks_merge(&verdict->findings);
+    }
+    for (size_t i = 0; i < verdict->profile_count; i++)
+        weigh_evidence(verdict, &verdict->profiles[i], &sentence);
+    weigh_ranks(verdict, &sentence);
+    for (size_t i = 0; i < verdict->findings.all.count; i++)
+        if (source_explain_absence(&verdict->findings.all.items[i], &sentence))
+            report_add_remark(verdict, &sentence);
+    if (verdict->findings.failed) {
         text_add(&sentence, "tidyscope ran out of memory, so findings may be missing");
-        report_add_gap(out_report, &sentence);
+        report_add_gap(verdict, &sentence);
     }
     text_destroy(&sentence);
+}
+
+void report_build(const profile *profiles, size_t count, report *out_report)
+{
+    report_begin(profiles, count, out_report);
+    for (size_t i = 0; i < count; i++) {
+        finding_list own = {0};
+        diagnose_profile(&profiles[i], &own);
+        report_adopt(out_report, &profiles[i], &own);
+    }
+    report_finish(out_report);
 }
 
 void report_destroy(report *verdict)

@@ -20,6 +20,12 @@ enum { REPORT_EXIT_FINDINGS = 23 };
 
 /* Judges the profiles, whose symbols must be resolved. */
 void report_build(const profile *profiles, size_t count, report *out_report);
+/* The same in steps, for profiles that were judged one by one: `own` has a profile's findings, and
+ * is emptied. The profile may have moved since. */
+void report_begin(const profile *profiles, size_t count, report *out_report);
+void report_adopt(report *verdict, const profile *evidence, finding_list *own);
+void report_finish(report *verdict);
+
 void report_destroy(report *verdict);
 
 /* These copy the sentence, which must be printable, and clear it. One that is there already is not
@@ -29,6 +35,9 @@ void report_add_remark(report *verdict, text *sentence);
 
 /* "process 4711 (app)", or "rank 3 (process 4711 on node7)". */
 void report_describe_process(const profile_process *process, text *out_text);
+
+/* The processes of a finding: one as above, "ranks 0-3, 7" or "3 processes". */
+void report_describe_affected(const finding *found, text *out_text);
 
 /* Sums over the processes, but for the peak: they need not have peaked together. */
 typedef struct report_totals {

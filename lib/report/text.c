@@ -64,7 +64,7 @@ static void add_heading(const printer *page, const finding *found)
     text_add(page->out, "\n");
     if (page->names_process) {
         text_add(page->out, "  in ");
-        report_describe_process(&found->evidence->process, page->out);
+        report_describe_affected(found, page->out);
         text_add(page->out, "\n");
     }
     if (!found->blame.stack) return;
