@@ -32,6 +32,7 @@ add_library(tidyscope_reader INTERFACE)
 target_link_libraries(tidyscope_reader INTERFACE tidyscope_record PkgConfig::JANSSON PkgConfig::ZLIB)
 tidyscope_layer(diagnose tidyscope_profile)
 tidyscope_layer(report tidyscope_diagnose)
+tidyscope_layer(gate tidyscope_report tidyscope_reader)
 
 include(cmake/libraries.cmake)
 add_subdirectory(cli)

@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(tidyscope_cli ${sources})
-target_link_libraries(tidyscope_cli PRIVATE tidyscope_report tidyscope_reader)
+target_link_libraries(tidyscope_cli PRIVATE tidyscope_gate tidyscope_report tidyscope_reader)
 set_target_properties(tidyscope_cli PROPERTIES OUTPUT_NAME tidyscope
                                                RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 

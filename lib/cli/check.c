@@ -2,6 +2,7 @@
 
 #include "cli/evidence.h"
 #include "cli/flags.h"
+#include "cli/gate_flags.h"
 #include "cli/output.h"
 
 static int perform(request *asked)
@@ -16,8 +17,8 @@ static int perform(request *asked)
 }
 
 static const request_flag *const flags[] = {
-    &flag_fail_on,  &flag_allow_empty, &flag_skip,        &flag_expect,  &flag_run_id,
-    &flag_all_runs, &flag_format,      &flag_output_file, &flag_verbose, NULL};
+    &flag_fail_on,  GATE_FLAGS,   &flag_allow_empty, &flag_skip,    &flag_expect, &flag_run_id,
+    &flag_all_runs, &flag_format, &flag_output_file, &flag_verbose, NULL};
 
 const request_verb check_verb = {
     .name = "check",

@@ -51,6 +51,7 @@ void evidence_judge(const request *asked, evidence_set *set)
     for (size_t i = 0; i < set->profiles.count; i++)
         if (!add_settings(&set->profiles.items[i].context, &asked->settings)) applied = false;
     report_build(set->profiles.items, set->profiles.count, &set->verdict);
+    gate_apply(&asked->rules, &set->verdict);
     if (!applied) set->verdict.findings.failed = true;
 }
 

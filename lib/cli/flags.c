@@ -77,6 +77,13 @@ static bool apply_pair(request *asked, const char *key, const char *value, text 
     return right;
 }
 
+static bool apply_as_test(request *asked, const char *value, text *out_problem)
+{
+    (void)value;
+    asked->as_test = asked->allow_empty = true;
+    return apply_options(asked, "warn=0", out_problem);
+}
+
 static bool apply_skip(request *asked, const char *value, text *out_problem)
 {
     return apply_pair(asked, "skip", value, out_problem);
@@ -121,6 +128,11 @@ const request_flag flag_fail_on = {"--fail-on", 0, "KINDS",
 
 const request_flag flag_allow_empty = {"--allow-empty", 0, NULL,
                                        "pass even if no tensor was observed", apply_allow_empty};
+
+const request_flag flag_as_test = {"--as-test", 0, NULL,
+                                   "for a test runner: allow an empty run, say nothing\n"
+                                   "unless the verdict fails, and then die of SIGABRT",
+                                   apply_as_test};
 
 const request_flag flag_skip = {"--skip", 0, "PATTERN",
                                 "never blame frames whose function, file or module\n"

@@ -95,3 +95,14 @@ launch_outcome launch_command(const char *const *words)
     sigprocmask(SIG_SETMASK, &mask, NULL);
     return outcome;
 }
+
+void launch_die_of(int signal_number)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, signal_number);
+    prctl(PR_SET_DUMPABLE, 0);
+    sigaction(signal_number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    sigprocmask(SIG_UNBLOCK, &signals, NULL);
+    raise(signal_number);
+}

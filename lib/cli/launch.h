@@ -20,4 +20,7 @@ void launch_prepare(void);
 /* Waits for the command, whose words end with NULL. */
 launch_outcome launch_command(const char *const *words);
 
+/* Ends this process by the signal, and leaves no core. */
+void launch_die_of(int signal_number);
+
 #endif

@@ -8,6 +8,7 @@
 
 #include "base/file.h"
 #include "base/os.h"
+#include "cli/gate_flags.h"
 
 void output_problem(const char *format, ...)
 {
@@ -71,12 +72,17 @@ static bool save(const report *verdict, const text *content, const char *path)
 bool output_report(const request *asked, const report *verdict, const char *path, int fd)
 {
     if (path && (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)) path = NULL;
+    text root = {0};
+    gate_flags_add_root(asked, &root);
     report_style style = {.colour = !path && os_wants_colour(fd),
                           .verbose = asked->verbose,
-                          .failing_kinds = asked->failing_kinds};
+                          .failing_kinds = asked->failing_kinds,
+                          .allow_empty = asked->allow_empty,
+                          .root = root.data};
     text content = {0};
     asked->format->render(verdict, style, &content);
     bool written = path ? save(verdict, &content, path) : output_text(&content, fd);
     text_destroy(&content);
+    text_destroy(&root);
     return written;
 }

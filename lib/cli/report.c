@@ -2,6 +2,7 @@
 
 #include "cli/evidence.h"
 #include "cli/flags.h"
+#include "cli/gate_flags.h"
 #include "cli/output.h"
 
 static int perform(request *asked)
@@ -14,8 +15,8 @@ static int perform(request *asked)
 }
 
 static const request_flag *const flags[] = {
-    &flag_format, &flag_output_file, &flag_skip,    &flag_expect,
-    &flag_run_id, &flag_all_runs,    &flag_verbose, NULL};
+    &flag_format,  &flag_output_file, &flag_skip, &flag_expect,  &flag_run_id, &flag_all_runs,
+    &flag_fail_on, &flag_allow_empty, GATE_FLAGS, &flag_verbose, NULL};
 
 const request_verb report_verb = {
     .name = "report",

@@ -102,6 +102,7 @@ void request_destroy(request *asked)
     array_destroy(&asked->operands);
     text_destroy(&asked->pairs);
     options_destroy(&asked->settings);
+    gate_destroy(&asked->rules);
 }
 
 static void add_flag_help(const request_flag *flag, text *out_text)

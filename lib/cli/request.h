@@ -3,6 +3,7 @@
 #define CLI_REQUEST_H
 
 #include "base/options.h"
+#include "gate/gate.h"
 #include "report/format.h"
 
 typedef struct request request;
@@ -36,6 +37,9 @@ struct request {
     bool allow_empty;
     bool has_failing_kinds;
     uint32_t failing_kinds;
+    gate rules;
+    const char *root;
+    bool as_test;
     const char *run_id;
     bool all_runs;
     text pairs;       /* the flags that are options of the library, in its syntax */

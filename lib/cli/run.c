@@ -1,15 +1,18 @@
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "cli/flags.h"
+#include "cli/gate_flags.h"
 #include "cli/output.h"
 #include "cli/preload.h"
 #include "cli/session.h"
 
 static bool is_worth_keeping(const request *asked, const report *verdict)
 {
-    uint32_t kinds = asked->failing_kinds | report_kinds_up_to(FINDING_WARNING);
-    return report_count(verdict, kinds) > 0 || (verdict->observed && !report_complete(verdict));
+    return report_count(verdict, report_kinds_up_to(FINDING_WARNING)) > 0 ||
+           report_has_failure(verdict, asked->failing_kinds) ||
+           (verdict->observed && !report_complete(verdict));
 }
 
 static void add_remarks(session *run, const preload *probes, launch_outcome outcome, bool keep)
@@ -37,18 +40,30 @@ static void add_remarks(session *run, const preload *probes, launch_outcome outc
     text_destroy(&sentence);
 }
 
-static int watch(const request *asked, session *run, const preload *probes, bool *out_keep)
+/* A test runner may invert a status, or ignore it for the output, but never takes a crash for a
+ * pass. Returns the signal to die of, or 0. */
+static int test_signal(const request *asked, const report *verdict, launch_outcome outcome)
+{
+    if (outcome.signal) return outcome.signal;
+    return report_exit_status(verdict, asked->failing_kinds, true) ? SIGABRT : 0;
+}
+
+static int watch(const request *asked, session *run, const preload *probes, bool *out_keep,
+                 int *out_signal)
 {
     launch_outcome outcome = launch_command(asked->operands.items);
     if (outcome.error) {
         output_problem("cannot run %s: %s", asked->operands.items[0], strerror(outcome.error));
+        if (asked->as_test) *out_signal = SIGABRT;
         return outcome.status;
     }
     session_judge(run, asked, outcome);
     const report *verdict = &run->evidence.verdict;
     *out_keep = is_worth_keeping(asked, verdict);
     add_remarks(run, probes, outcome, *out_keep);
-    output_report(asked, verdict, NULL, STDERR_FILENO);
+    if (asked->as_test) *out_signal = test_signal(asked, verdict, outcome);
+    /* The runner may match the output against a pattern. */
+    if (!asked->as_test || *out_signal) output_report(asked, verdict, NULL, STDERR_FILENO);
     if (outcome.status != 0) return outcome.status;
     return report_exit_status(verdict, asked->failing_kinds, asked->allow_empty);
 }
@@ -59,20 +74,22 @@ static int perform(request *asked)
     preload probes = {0};
     text problem = {0};
     bool keep = false;
+    int fatal_signal = 0;
     int status = REPORT_EXIT_USAGE;
     if (session_open(asked, &run, &problem) && preload_begin(&probes, &problem))
-        status = watch(asked, &run, &probes, &keep);
+        status = watch(asked, &run, &probes, &keep, &fatal_signal);
     else output_problem("%s", text_string(&problem));
     preload_end(&probes);
     session_close(&run, keep);
     text_destroy(&problem);
+    if (fatal_signal) launch_die_of(fatal_signal);
     return status;
 }
 
-static const request_flag *const flags[] = {&flag_output_folder, &flag_fail_on, &flag_allow_empty,
-                                            &flag_skip,          &flag_expect,  &flag_warmup,
-                                            &flag_budget,        &flag_options, &flag_format,
-                                            &flag_verbose,       NULL};
+static const request_flag *const flags[] = {
+    &flag_output_folder, &flag_fail_on, GATE_FLAGS,   &flag_as_test, &flag_allow_empty,
+    &flag_skip,          &flag_expect,  &flag_warmup, &flag_budget,  &flag_options,
+    &flag_format,        &flag_verbose, NULL};
 
 const request_verb run_verb = {
     .name = "run",

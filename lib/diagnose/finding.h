@@ -33,10 +33,20 @@ typedef struct finding_forecast {
     char *sentence; /* "gpu (4 GiB) runs out in about 58 more steps (2 minutes)" */
 } finding_forecast;
 
+/* What a gate has decided; a diagnosis leaves it at the first. */
+typedef enum finding_ruling {
+    FINDING_BY_KIND,
+    FINDING_FAILS,
+    FINDING_TOLERATED, /* within the limit on leaked bytes */
+    FINDING_SUPPRESSED,
+    FINDING_BASELINED
+} finding_ruling;
+
 enum { FINDING_CURVE_POINTS = 16 };
 
 typedef struct finding {
     tidy_finding_kind kind;
+    finding_ruling ruling;
     const profile *evidence;
     ARRAY(uint32_t) sites; /* the one that is blamed first, then those merged into it */
 

@@ -235,3 +235,22 @@ void scan_skip(scanner *scan)
 {
     capture(scan, false);
 }
+
+bool scan_line(scanner *scan, size_t max_bytes, bool *out_ended)
+{
+    /* Files that were joined have a byte order mark each. */
+    while (scan_peek(scan) != SCAN_END && comes_next(scan, "\xef\xbb\xbf")) scan->at += 3;
+    text_clear(&scan->value);
+    scan->value_line = scan->line;
+    for (*out_ended = false; fill(scan, 1); scan->at++) {
+        const char *byte = scan->window + scan->at;
+        *out_ended = *byte == '\n' || *byte == '\r';
+        if (*out_ended) break;
+        if (!*byte) return scan_fail(scan, "is not text: it holds a NUL character");
+        if (scan->value.length == max_bytes)
+            return scan_fail(scan, "a line is longer than %zu bytes", max_bytes);
+        text_add_span(&scan->value, byte, 1);
+        if (scan->value.failed) return scan_fail(scan, "out of memory");
+    }
+    return !scan->failed && scan->value.length > 0;
+}

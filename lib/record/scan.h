@@ -52,6 +52,10 @@ bool scan_more(scanner *scan, char closing, bool *first);
  * the file or an amendment cuts short, which is no failure. */
 json_t *scan_value(scanner *scan, bool may_be_torn);
 
+/* For a file of plain text: puts the next line that is not blank into `value`. False at the end.
+ * `out_ended` says whether a line break followed it. */
+bool scan_line(scanner *scan, size_t max_bytes, bool *out_ended);
+
 /* Passes a value, checking only its brackets and quotes. */
 void scan_skip(scanner *scan);
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "report/baseline.h"
+#include "report/ci.h"
 #include "report/json.h"
 #include "report/timeline.h"
 
@@ -9,6 +11,10 @@ const report_format report_formats[] = {
     {"text", "for people", report_text},
     {"json", "for programs, with whole stacks", report_json},
     {"timeline", "memory over time, as JSON", report_timeline},
+    {"junit", "JUnit XML, for a CI's test page", report_junit},
+    {"sarif", "SARIF 2.1.0, for code scanning", report_sarif},
+    {"github", "annotations for GitHub Actions", report_github},
+    {"baseline", "today's findings, for --baseline", report_baseline},
     {NULL, NULL, NULL},
 };
 

@@ -189,6 +189,9 @@ static void add_finding(json_out *json, const report *verdict, const finding *fo
     json_out_text(json, "kind", finding_kind_name(found->kind));
     json_out_text(json, "severity", finding_severity_name(finding_kind_severity(found->kind)));
     json_out_text(json, "message", found->title ? found->title : "");
+    add_known_text(json, "excused_by", report_excuse(found));
+    if (found->ruling == FINDING_FAILS || found->ruling == FINDING_TOLERATED)
+        json_out_bool(json, "fails", found->ruling == FINDING_FAILS);
     add_subject(json, found);
     add_trend(json, found);
     add_since(json, found);
@@ -278,6 +281,14 @@ void report_json_document(json_out *json, const char *key, const report *verdict
     for (size_t i = 0; i < verdict->findings.all.count; i++)
         add_finding(json, verdict, &verdict->findings.all.items[i]);
     json_out_end_array(json);
+    if (verdict->excused.all.count) {
+        json_out_begin_array(json, "excused");
+        for (size_t i = 0; i < verdict->excused.all.count; i++)
+            add_finding(json, verdict, &verdict->excused.all.items[i]);
+        json_out_end_array(json);
+    }
+    if (verdict->breaches.count)
+        add_sentences(json, "breaches", verdict->breaches.items, verdict->breaches.count);
     json_out_begin_array(json, "processes");
     for (size_t i = 0; i < verdict->profile_count; i++)
         report_json_process(json, NULL, &verdict->profiles[i]);

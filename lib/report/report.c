@@ -7,31 +7,39 @@
 #include "report/ranks.h"
 #include "report/source.h"
 
-/* Returns a copy to add, or NULL. */
-static char *take_sentence(report *verdict, char *const *known, size_t count, text *sentence)
+static void add_sentence(report *verdict, report_sentences *list, text *sentence)
 {
     size_t index = 0;
-    while (index < count && strcmp(known[index], text_string(sentence)) != 0) index++;
-    char *copy = index == count ? mem_copy_text(text_string(sentence)) : NULL;
-    if (sentence->failed || (index == count && !copy)) verdict->findings.failed = true;
+    while (index < list->count && strcmp(list->items[index], text_string(sentence)) != 0) index++;
+    if (index == list->count) {
+        char *copy = mem_copy_text(text_string(sentence));
+        bool added = copy && array_push(list, copy);
+        if (!added) mem_free(copy);
+        verdict->findings.failed |= !added;
+    }
+    verdict->findings.failed |= sentence->failed;
     text_clear(sentence);
-    return copy;
+}
+
+static void destroy_sentences(report_sentences *list)
+{
+    for (size_t i = 0; i < list->count; i++) mem_free(list->items[i]);
+    array_destroy(list);
 }
 
 void report_add_gap(report *verdict, text *sentence)
 {
-    char *copy = take_sentence(verdict, verdict->gaps.items, verdict->gaps.count, sentence);
-    if (!copy || array_push(&verdict->gaps, copy)) return;
-    mem_free(copy);
-    verdict->findings.failed = true;
+    add_sentence(verdict, &verdict->gaps, sentence);
 }
 
 void report_add_remark(report *verdict, text *sentence)
 {
-    char *copy = take_sentence(verdict, verdict->remarks.items, verdict->remarks.count, sentence);
-    if (!copy || array_push(&verdict->remarks, copy)) return;
-    mem_free(copy);
-    verdict->findings.failed = true;
+    add_sentence(verdict, &verdict->remarks, sentence);
+}
+
+void report_add_breach(report *verdict, text *sentence)
+{
+    add_sentence(verdict, &verdict->breaches, sentence);
 }
 
 void report_describe_process(const profile_process *process, text *out_text)
@@ -197,10 +205,10 @@ void report_build(const profile *profiles, size_t count, report *out_report)
 void report_destroy(report *verdict)
 {
     finding_list_destroy(&verdict->findings);
-    for (size_t i = 0; i < verdict->gaps.count; i++) mem_free(verdict->gaps.items[i]);
-    for (size_t i = 0; i < verdict->remarks.count; i++) mem_free(verdict->remarks.items[i]);
-    array_destroy(&verdict->gaps);
-    array_destroy(&verdict->remarks);
+    finding_list_destroy(&verdict->excused);
+    destroy_sentences(&verdict->gaps);
+    destroy_sentences(&verdict->remarks);
+    destroy_sentences(&verdict->breaches);
     *verdict = (report){0};
 }
 
@@ -295,9 +303,28 @@ bool report_parse_kinds(const char *list, uint32_t *out_kinds, text *out_problem
     return true;
 }
 
+bool report_fails(const finding *found, uint32_t failing_kinds)
+{
+    return found->ruling == FINDING_BY_KIND ? failing_kinds >> found->kind & 1U
+                                            : found->ruling == FINDING_FAILS;
+}
+
+bool report_has_failure(const report *verdict, uint32_t failing_kinds)
+{
+    for (size_t i = 0; i < verdict->findings.all.count; i++)
+        if (report_fails(&verdict->findings.all.items[i], failing_kinds)) return true;
+    return verdict->breaches.count > 0;
+}
+
+const char *report_excuse(const finding *found)
+{
+    if (found->ruling == FINDING_SUPPRESSED) return "suppression";
+    return found->ruling == FINDING_BASELINED ? "baseline" : NULL;
+}
+
 int report_exit_status(const report *verdict, uint32_t failing_kinds, bool allow_empty)
 {
-    if (report_count(verdict, failing_kinds) > 0) return REPORT_EXIT_FINDINGS;
+    if (report_has_failure(verdict, failing_kinds)) return REPORT_EXIT_FINDINGS;
     if (has_gaps(verdict) || !(verdict->observed || allow_empty)) return REPORT_EXIT_INCOMPLETE;
     return REPORT_EXIT_CLEAN;
 }

@@ -6,13 +6,19 @@
 #include "base/text.h"
 #include "diagnose/finding.h"
 
+typedef ARRAY(char *) report_sentences;
+
 typedef struct report {
     const profile *profiles; /* borrowed */
     size_t profile_count;
     finding_list findings;
-    bool observed;         /* some process made a tensor */
-    ARRAY(char *) gaps;    /* why the evidence is incomplete, in a sentence each */
-    ARRAY(char *) remarks; /* what else a reader should know: a killed child, no debug info */
+    bool observed;            /* some process made a tensor */
+    report_sentences gaps;    /* why the evidence is incomplete, in a sentence each */
+    report_sentences remarks; /* what else a reader should know: a killed child, no debug info */
+
+    /* From a gate. */
+    finding_list excused;      /* suppressed, or in the baseline */
+    report_sentences breaches; /* the limits that were passed, in a sentence each */
 } report;
 
 enum { REPORT_EXIT_CLEAN = 0, REPORT_EXIT_USAGE = 2, REPORT_EXIT_INCOMPLETE = 3 };
@@ -32,6 +38,7 @@ void report_destroy(report *verdict);
  * added again. If memory ran out, the report is incomplete. */
 void report_add_gap(report *verdict, text *sentence);
 void report_add_remark(report *verdict, text *sentence);
+void report_add_breach(report *verdict, text *sentence);
 
 /* "process 4711 (app)", or "rank 3 (process 4711 on node7)". */
 void report_describe_process(const profile_process *process, text *out_text);
@@ -63,6 +70,13 @@ size_t report_count(const report *verdict, uint32_t kinds);
 /* Parses "leak,growth", where "error", "warning" and "note" mean that severity and worse, and
  * "none" nothing. On failure, the problem names the nearest right word. */
 bool report_parse_kinds(const char *list, uint32_t *out_kinds, text *out_problem);
+
+/* Whether a finding fails the run, and whether any finding or limit does. */
+bool report_fails(const finding *found, uint32_t failing_kinds);
+bool report_has_failure(const report *verdict, uint32_t failing_kinds);
+
+/* "suppression" or "baseline"; NULL for a finding that is not excused. */
+const char *report_excuse(const finding *found);
 
 int report_exit_status(const report *verdict, uint32_t failing_kinds, bool allow_empty);
 

@@ -48,7 +48,9 @@ static void add_labelled(const printer *page, const char *colour, const char *la
 
 static finding_severity shown_severity(const printer *page, const finding *found)
 {
+    if (found->ruling == FINDING_FAILS) return FINDING_ERROR;
     finding_severity severity = finding_kind_severity(found->kind);
+    if (found->ruling == FINDING_TOLERATED && severity == FINDING_ERROR) return FINDING_WARNING;
     return page->style.provisional && severity == FINDING_ERROR ? FINDING_WARNING : severity;
 }
 
@@ -212,7 +214,7 @@ void report_text_finding(const finding *found, report_style style, text *out_tex
 static bool is_brief(const printer *page, const finding *found)
 {
     return found->kind == TIDY_FINDING_UNRELEASED && !page->style.verbose &&
-           !(page->style.failing_kinds >> found->kind & 1U);
+           !report_fails(found, page->style.failing_kinds);
 }
 
 static void add_brief_notes(const printer *page, const finding_list *findings)
@@ -245,6 +247,9 @@ static void add_brief_notes(const printer *page, const finding_list *findings)
 
 static void add_caveats(const printer *page, const report *verdict)
 {
+    for (size_t i = 0; i < verdict->breaches.count; i++)
+        add_labelled(page, severity_colours[FINDING_ERROR],
+                     "error[limit]:", verdict->breaches.items[i]);
     for (size_t i = 0; i < verdict->gaps.count; i++)
         add_labelled(page, yellow, "incomplete:", verdict->gaps.items[i]);
     for (size_t i = 0; i < verdict->remarks.count; i++)
@@ -258,11 +263,12 @@ static void add_caveats(const printer *page, const report *verdict)
 /* "1 error, 2 notes". */
 static void add_counts(const printer *page, const report *verdict)
 {
-    uint32_t counted_kinds = 0;
+    size_t counts[FINDING_NOTE + 1] = {verdict->breaches.count};
+    for (size_t i = 0; i < verdict->findings.all.count; i++)
+        counts[shown_severity(page, &verdict->findings.all.items[i])]++;
     const char *separator = "";
     for (finding_severity severity = FINDING_ERROR; severity <= FINDING_NOTE; severity++) {
-        size_t count = report_count(verdict, report_kinds_up_to(severity) & ~counted_kinds);
-        counted_kinds = report_kinds_up_to(severity);
+        size_t count = counts[severity];
         if (count == 0) continue;
         text_add(page->out, separator);
         begin_colour(page, severity_colours[severity]);
@@ -286,8 +292,8 @@ static void add_totals(const printer *page, const report *verdict)
 
 static void add_closing_line(const printer *page, const report *verdict)
 {
-    size_t serious =
-        report_count(verdict, report_kinds_up_to(FINDING_WARNING) | page->style.failing_kinds);
+    bool serious = report_count(verdict, report_kinds_up_to(FINDING_WARNING)) > 0 ||
+                   report_has_failure(verdict, page->style.failing_kinds);
     size_t undecided = report_count(verdict, 1U << TIDY_FINDING_UNDECIDED);
     add_coloured(page, bold, "tidyscope: ");
     if (!verdict->observed) {
@@ -298,11 +304,16 @@ static void add_closing_line(const printer *page, const report *verdict)
     if (!serious) {
         if (!report_complete(verdict)) add_coloured(page, yellow, "no verdict");
         else if (undecided) add_coloured(page, yellow, "no certain verdict");
-        else add_coloured(page, green, "no leaks");
+        else add_coloured(page, green, verdict->excused.all.count ? "nothing new" : "no leaks");
         if (verdict->findings.all.count > 0) text_add(page->out, ", ");
     }
     add_counts(page, verdict);
     add_totals(page, verdict);
+    if (verdict->excused.all.count) {
+        text_add(page->out, "; ");
+        text_add_count(page->out, verdict->excused.all.count, "finding");
+        text_add(page->out, " excused");
+    }
     if (undecided) {
         text_add(page->out, "; ");
         text_add_count(page->out, undecided, "rise");
@@ -320,6 +331,10 @@ void report_text(const report *verdict, report_style style, text *out_text)
         if (is_brief(&page, &verdict->findings.all.items[i])) continue;
         add_finding(&page, &verdict->findings.all.items[i]);
         text_add(out_text, "\n");
+    }
+    for (size_t i = 0; style.verbose && i < verdict->excused.all.count; i++) {
+        text_format(out_text, "excused by a %s: ", report_excuse(&verdict->excused.all.items[i]));
+        add_heading(&page, &verdict->excused.all.items[i]);
     }
     add_brief_notes(&page, &verdict->findings);
     add_caveats(&page, verdict);

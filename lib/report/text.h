@@ -10,6 +10,8 @@ typedef struct report_style {
     bool verbose;           /* whole stacks, and every note */
     bool provisional;       /* a live warning: headed "warning[leak]", and said to be provisional */
     uint32_t failing_kinds; /* notes of these kinds fail the run, and so are given in full */
+    bool allow_empty;       /* observing nothing is no failure */
+    const char *root;       /* the formats for CI give files relative to it; may be NULL */
 } report_style;
 
 void report_text_finding(const finding *found, report_style style, text *out_text);
