@@ -43,10 +43,9 @@ static void each_stripe(void (*apply)(lock *guard))
 {
     keys_domain *domain = NULL;
     for (uint32_t number = 0; (domain = keys_get_domain(number)); number++) {
-        for (size_t i = 0; i < COUNT_OF(domain->tensors); i++) {
-            apply(&domain->tensors[i].guard);
-            apply(&domain->buffers[i].guard);
-        }
+        /* A note locks its buffer key's stripe while it holds its key's. */
+        for (size_t i = 0; i < COUNT_OF(domain->tensors); i++) apply(&domain->tensors[i].guard);
+        for (size_t i = 0; i < COUNT_OF(domain->buffers); i++) apply(&domain->buffers[i].guard);
     }
 }
 
