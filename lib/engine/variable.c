@@ -5,19 +5,24 @@
 #include "engine/release.h"
 #include "ledger/names.h"
 
-static uint64_t pin_value(const char *function, tidy_tensor value, const ledger_birth *variable,
+static uint64_t pin_value(const char *function, tidy_tensor value, ledger_birth *variable,
                           entry_frame entry)
 {
     ledger_birth pin = {.layout = {.rank = 0},
                         .bytes = variable->bytes,
                         .stack = variable->stack,
                         .kernel = variable->kernel,
-                        .flags = SLOT_PIN};
+                        .place = variable->place,
+                        .admitted = variable->admitted,
+                        .flags = SLOT_PIN | (variable->flags & TIDY_TENSOR_DRY)};
     ledger_facts facts;
-    if (ledger_peek(value.id, false, &facts))
-        return creation_share(function, value, facts, &pin, entry);
-    misuse_stale_tensor(function, value, entry);
-    return 0;
+    if (!ledger_peek(value.id, false, &facts)) {
+        misuse_stale_tensor(function, value, entry);
+        return 0;
+    }
+    uint64_t handle = creation_share(function, value, facts, &pin, entry);
+    variable->admitted = pin.admitted && !handle; /* the pin has taken its room on the device */
+    return handle;
 }
 
 tidy_tensor tidy_variable_new(tidy_tensor initial, const char *name)
@@ -85,7 +90,8 @@ tidy_status tidy_variable_assign(tidy_tensor variable, tidy_tensor value)
     }
     ledger_birth like = {.bytes = target.bytes,
                          .stack = (uint32_t)target.stack.id,
-                         .kernel = (uint16_t)(site_key >> 16)};
+                         .kernel = (uint16_t)(site_key >> 16),
+                         .flags = target.flags & TIDY_TENSOR_DRY};
     uint64_t pin = pin_value(__func__, value, &like, ENTRY_FRAME);
     if (!pin) return tidy_last_status();
     uint64_t old_pin = ledger_swap_pin(variable.id, pin);

@@ -20,8 +20,7 @@ static bool ensure_extra(slot *record)
 static uint64_t count_tensors_of(uint32_t buffer)
 {
     uint64_t count = LOAD(shard_slot(buffer)->tag) & 1;
-    for (uint32_t at = shard_slot(buffer)->next; at != buffer; at = shard_slot(at)->next)
-        count += !(shard_slot(at)->flags & SLOT_PIN);
+    for (uint32_t at = shard_slot(buffer)->next; at != buffer; at = shard_slot(at)->next) count++;
     return count;
 }
 

@@ -161,8 +161,10 @@ HOT uint32_t create(shard *home, const ledger_birth *birth, bool holds, uint32_t
     if (UNLIKELY(birth->flags & TIDY_TENSOR_DRY)) return number;
 
     if (LEDGER_KEEPS_EVIDENCE) count_in_site(home, record, birth, own_bytes, steps);
+    /* On a device a variable is counted by its pin, which moves with the buffer. */
+    if (LIKELY(!(birth->flags & TIDY_TENSOR_VARIABLE)))
+        count_on_device(home, birth, own_bytes, holds);
     if (UNLIKELY(birth->flags & SLOT_PIN)) return number;
-    count_on_device(home, birth, own_bytes, holds);
     if (UNLIKELY(++home->unflushed_ticks >= home->tick_quota)) shard_flush_ticks(home);
     return number;
 }
@@ -189,6 +191,11 @@ static uint64_t add_sharing(shard *home, uint32_t buffer_number, ledger_birth *b
     slot *buffer = shard_slot(buffer_number);
     bool apart = birth->flags & ~buffer->flags & TIDY_TENSOR_DRY;
     birth->flags |= buffer->flags & TIDY_TENSOR_DRY;
+    /* Another thread may have paged the buffer in or out since the view was admitted. */
+    if (UNLIKELY(birth->admitted) && birth->place->number != buffer->device) {
+        FETCH_ADD(birth->place->exact_tensors, UINT64_MAX);
+        birth->admitted = false;
+    }
     birth->place = device_get(buffer->device);
     uint32_t number = create(home, birth, false, apart ? 0 : buffer_number);
     if (number && !apart) {
@@ -241,11 +248,15 @@ void ledger_free_extra(slot_extra *extra)
     mem_free(extra);
 }
 
-HOT void count_death(shard *home, slot *record, device *place, ledger_remains *out_remains)
+HOT void count_off_device(shard *home, device *place)
 {
-    home->deaths++;
     home->gauges.items[place->number].tensors--;
     if (UNLIKELY(LOAD(place->limited))) FETCH_ADD(place->exact_tensors, UINT64_MAX);
+}
+
+HOT void count_death(shard *home, slot *record, ledger_remains *out_remains)
+{
+    home->deaths++;
     cell *counts = shard_touch_cell(home, record);
     if (!counts) return;
     cell_count_death(counts, record->tally, record->birth_tick,
@@ -324,10 +335,10 @@ HOT void destroy(shard *home, slot *record, uint64_t handle, uint32_t stack,
     }
     if (LEDGER_KEEPS_EVIDENCE && stack)
         home->graves[home->grave_count++ % SHARD_GRAVES] = (grave){handle, stack};
-    if (LIKELY(!(record->flags & (TIDY_TENSOR_DRY | SLOT_PIN)))) {
-        const slot *located = alone || !record->buffer ? record : shard_slot(record->buffer);
-        count_death(home, record, device_get(located->device), out_remains);
-    }
+    if (LIKELY(!(record->flags & (TIDY_TENSOR_DRY | TIDY_TENSOR_VARIABLE))))
+        count_off_device(home, device_get((alone ? record : shard_slot(record->buffer))->device));
+    if (LIKELY(!(record->flags & (TIDY_TENSOR_DRY | SLOT_PIN))))
+        count_death(home, record, out_remains);
     if (LIKELY(alone)) {
         (void)change_site_bytes(home, record, -record->bytes);
         free_buffer(home, record, number, out_remains);
