@@ -5,6 +5,7 @@
 #include "engine/shape.h"
 #include "engine/storage.h"
 #include "ledger/access.h"
+#include "ledger/move.h"
 
 bool tidy_tensor_alive(tidy_tensor tensor)
 {
@@ -86,9 +87,10 @@ static tidy_status move_tensor(const char *function, tidy_tensor tensor, device 
                      .tensors = facts.buffer_tensors,
                      .stack = thread_stack(entry),
                      .kernel = self->current->kernel};
+    move.admitted_tensors = asked.tensors;
     tidy_status status = admit_request(&asked, &move.admitted);
     if (status == TIDY_OK) status = carry(function, &facts, &asked, &move);
-    if (status == TIDY_OK && LOAD(to->paging_threshold_bytes)) paging_list(to, tensor.id);
+    if (status == TIDY_OK && LOAD(to->paging_threshold_bytes)) paging_list(to, facts.storage);
     return status;
 }
 

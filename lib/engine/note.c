@@ -7,6 +7,7 @@
 #include "ledger/access.h"
 #include "ledger/dtypes.h"
 #include "ledger/keys.h"
+#include "ledger/move.h"
 #include "ledger/names.h"
 
 /* A note that cannot be taken is a tensor that goes unwatched, so the evidence is incomplete. */

@@ -6,7 +6,7 @@
 
 extern lock paging_guard;
 
-/* Puts a tensor's buffer at the back of its device's queue. */
+/* Puts a tensor's buffer at the back of its device's queue. For a variable, give its storage. */
 void paging_list(const device *place, uint64_t handle);
 
 /* Pages buffers out from the front, until `size_bytes` more would stay within the threshold. */

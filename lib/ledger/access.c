@@ -11,19 +11,6 @@ static tidy_status unlock(shard *home, tidy_status status)
     return status;
 }
 
-static bool ensure_extra(slot *record)
-{
-    if (!record->extra) record->extra = mem_new(1, sizeof *record->extra);
-    return record->extra != NULL;
-}
-
-static uint64_t count_tensors_of(uint32_t buffer)
-{
-    uint64_t count = LOAD(shard_slot(buffer)->tag) & 1;
-    for (uint32_t at = shard_slot(buffer)->next; at != buffer; at = shard_slot(at)->next) count++;
-    return count;
-}
-
 static void peek_storage(const slot *record, bool count_tensors, ledger_facts *out_facts)
 {
     const slot *buffer = record->buffer ? shard_slot(record->buffer) : record;
@@ -33,7 +20,7 @@ static void peek_storage(const slot *record, bool count_tensors, ledger_facts *o
     out_facts->place = device_get(buffer->device);
     out_facts->buffer_bytes = buffer->bytes;
     out_facts->buffer_tensors =
-        count_tensors && record->buffer ? count_tensors_of(record->buffer) : 0;
+        count_tensors && record->buffer ? ledger_count_users(record->buffer) : 0;
     out_facts->offset_bytes = record == buffer ? 0 : record->offset_bytes;
     out_facts->buffer_data = buffer->data;
     out_facts->allocator = buffer->extra ? buffer->extra->allocator : NULL;
@@ -123,7 +110,7 @@ tidy_status ledger_set_name(uint64_t handle, const char *name)
     shard *home = NULL;
     slot *record = shard_lock_handle(handle, &home);
     if (!record) return TIDY_ERROR_STALE;
-    char *copy = ensure_extra(record) ? mem_copy_text(name) : NULL;
+    char *copy = ledger_ensure_extra(record) ? mem_copy_text(name) : NULL;
     if (!copy) return unlock(home, TIDY_ERROR_OUT_OF_MEMORY);
     mem_free(record->extra->name);
     record->extra->name = copy;
@@ -137,7 +124,7 @@ tidy_status ledger_retain(uint64_t handle)
     shard *home = NULL;
     slot *record = shard_lock_handle(handle, &home);
     if (!record) return TIDY_ERROR_STALE;
-    if (!ensure_extra(record)) return unlock(home, TIDY_ERROR_OUT_OF_MEMORY);
+    if (!ledger_ensure_extra(record)) return unlock(home, TIDY_ERROR_OUT_OF_MEMORY);
     record->extra->more_references++;
     return unlock(home, TIDY_OK);
 }
@@ -226,7 +213,7 @@ tidy_status ledger_set_buffer_key(uint64_t handle, const void *buffer_key)
     if (!record) return TIDY_ERROR_STALE;
     if (!(record->flags & SLOT_BUFFER) || (record->extra && record->extra->buffer_key))
         return unlock(home, TIDY_ERROR_STALE);
-    if (!ensure_extra(record)) return unlock(home, TIDY_ERROR_OUT_OF_MEMORY);
+    if (!ledger_ensure_extra(record)) return unlock(home, TIDY_ERROR_OUT_OF_MEMORY);
     record->extra->buffer_key = buffer_key;
     record->extra->buffer_ticket = handle;
     return unlock(home, TIDY_OK);
@@ -250,57 +237,6 @@ tidy_status ledger_update(uint64_t handle, const cell_layout *layout, uint64_t b
         record->tally = cell_choose_tally(counts, &placed);
         cell_tally *tally = &counts->tallies[record->tally];
         if (++tally->tensors > tally->high_tensors) tally->high_tensors = tally->tensors;
-    }
-    return unlock(home, TIDY_OK);
-}
-
-static void count_move(shard *home, slot *buffer, uint64_t tensors, const ledger_move *move)
-{
-    device *from = device_get(buffer->device);
-    gauge *source = &home->gauges.items[from->number];
-    gauge *target = &home->gauges.items[move->to->number];
-    source->tensors -= tensors;
-    source->buffers--;
-    target->tensors += tensors;
-    target->buffers++;
-    target->moves++;
-    target->moved_bytes += buffer->bytes;
-    ledger_change_bytes(home, from, -buffer->bytes);
-    ledger_change_bytes(home, move->to, buffer->bytes);
-    if (LOAD(from->limited)) {
-        FETCH_ADD(from->exact_tensors, -tensors);
-        FETCH_ADD(from->exact_bytes, -buffer->bytes);
-    }
-    if (LOAD(move->to->limited) && !move->admitted) {
-        FETCH_ADD(move->to->exact_tensors, tensors);
-        FETCH_ADD(move->to->exact_bytes, buffer->bytes);
-    }
-
-    /* An upload and a download are ordinary. Paging is being pushed out, or having to come back. */
-    bool returns =
-        move->to->number != DEVICE_HOST && buffer->extra->devices_left >> move->to->number % 64 & 1;
-    buffer->extra->devices_left |= UINT64_C(1) << from->number % 64;
-    cell *counts = returns || move->paged_out ? shard_touch_cell(home, ledger_payer(buffer)) : NULL;
-    if (counts) cell_count_paging(counts, buffer->bytes);
-}
-
-tidy_status ledger_move_buffer(uint64_t handle, const ledger_move *move)
-{
-    shard *home = NULL;
-    slot *record = shard_lock_handle(handle, &home);
-    if (!record) return TIDY_ERROR_STALE;
-    slot *buffer = record->buffer ? shard_slot(record->buffer) : record;
-    if (!ensure_extra(buffer) || !array_reserve(&home->gauges, (size_t)move->to->number + 1))
-        return unlock(home, TIDY_ERROR_OUT_OF_MEMORY);
-    if (buffer->device != move->to->number && !(buffer->flags & TIDY_TENSOR_DRY))
-        count_move(home, buffer, count_tensors_of(record->buffer), move);
-    buffer->extra->paged_from = move->paged_out ? buffer->device : 0;
-    buffer->device = move->to->number;
-    if (move->new_storage) {
-        buffer->data = move->data;
-        buffer->flags =
-            (uint16_t)((buffer->flags & ~SLOT_MAPPED) | (move->mapped ? SLOT_MAPPED : 0));
-        buffer->extra->allocator = move->allocator;
     }
     return unlock(home, TIDY_OK);
 }

@@ -53,18 +53,6 @@ tidy_status ledger_set_buffer_key(uint64_t handle, const void *buffer_key);
 /* Takes the dtype, shape and bytes. */
 tidy_status ledger_update(uint64_t handle, const cell_layout *layout, uint64_t bytes);
 
-typedef struct ledger_move {
-    device *to;
-    bool admitted; /* the exact counters of `to` hold the buffer and its tensors already */
-    bool paged_out;
-    bool new_storage; /* the next three replace the buffer's */
-    void *data;
-    bool mapped;
-    const tidy_allocator *allocator;
-} ledger_move;
-
-tidy_status ledger_move_buffer(uint64_t handle, const ledger_move *move);
-
 /* What is known of a stale handle. False if it never was a tensor's. */
 bool ledger_autopsy(uint64_t handle, uint32_t *out_creation_stack, uint32_t *out_disposal_stack);
 

@@ -80,6 +80,18 @@ static inline slot *shard_lock_handle(uint64_t handle, shard **out_shard)
     return NULL;
 }
 
+/* Likewise for the buffer that the tensor `ticket` was made with, while any tensor uses it. */
+static inline slot *shard_lock_buffer(uint64_t ticket, shard **out_shard)
+{
+    slot *buffer = shard_slot(handle_slot(ticket));
+    *out_shard = shard_chunk_of(handle_slot(ticket))->home;
+    lock_take(&(*out_shard)->guard);
+    if ((buffer->flags & SLOT_BUFFER) && (LOAD(buffer->tag) | 1) == handle_live_tag(ticket))
+        return buffer;
+    lock_drop(&(*out_shard)->guard);
+    return NULL;
+}
+
 /* Gives this thread a shard, and takes it back. */
 bool shard_attach(void);
 void shard_detach(void);

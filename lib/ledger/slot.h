@@ -36,6 +36,7 @@ typedef struct slot_extra {
     const void *buffer_key;
     uint64_t buffer_ticket; /* what the buffer key is mapped to */
     uint64_t devices_left;  /* a bit for each, by its number modulo 64 */
+    uint32_t moves;
     uint16_t paged_from;
 } slot_extra;
 

@@ -229,12 +229,9 @@ uint64_t ledger_add_view(uint64_t base, ledger_birth *birth)
 
 uint64_t ledger_add_to_buffer(uint64_t ticket, ledger_birth *birth)
 {
-    shard *home = shard_chunk_of(handle_slot(ticket))->home;
-    const slot *buffer = shard_slot(handle_slot(ticket));
-    lock_take(&home->guard);
-    bool in_use =
-        (buffer->flags & SLOT_BUFFER) && (LOAD(buffer->tag) | 1) == handle_live_tag(ticket);
-    uint64_t handle = in_use ? add_sharing(home, handle_slot(ticket), birth) : 0;
+    shard *home = NULL;
+    if (!shard_lock_buffer(ticket, &home)) return 0;
+    uint64_t handle = add_sharing(home, handle_slot(ticket), birth);
     lock_drop(&home->guard);
     return handle;
 }

@@ -77,6 +77,20 @@ bool ledger_store_dims(slot *record, int rank, const int64_t *dims);
 void ledger_load_dims(const slot *record, int64_t *out_dims);
 void ledger_change_bytes(shard *home, device *place, uint64_t change);
 
+static inline bool ledger_ensure_extra(slot *record)
+{
+    if (!record->extra) record->extra = mem_new(1, sizeof *record->extra);
+    return record->extra != NULL;
+}
+
+/* The tensors of a buffer, in which a pin stands for its variable. */
+static inline uint64_t ledger_count_users(uint32_t buffer)
+{
+    uint64_t count = LOAD(shard_slot(buffer)->tag) & 1;
+    for (uint32_t at = shard_slot(buffer)->next; at != buffer; at = shard_slot(at)->next) count++;
+    return count;
+}
+
 /* The slot whose site a buffer's bytes count for: its first tensor, or else its oldest view. */
 static inline slot *ledger_payer(slot *buffer)
 {
