@@ -18,7 +18,7 @@ TIDY_API tidy_status tidy_scope_end(tidy_scope scope, const tidy_tensor *results
  * by longjmp or an exception. */
 TIDY_API tidy_status tidy_scope_unwind(tidy_scope scope, const tidy_tensor *results, size_t count);
 
-/* From now on, a request inside the scope fails if what was made inside it and still lives would
+/* From now on, a request inside the scope fails if what is made inside it and still lives would
  * pass either figure. 0 means none. Call it on the innermost scope. */
 TIDY_API tidy_status tidy_scope_set_budget(tidy_scope scope, uint64_t max_bytes,
                                            uint64_t max_tensors);

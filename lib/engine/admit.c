@@ -61,7 +61,7 @@ static void read_use(device *place, profile_event *failure)
 }
 
 /* Allocates nothing. */
-static tidy_status report(const request *asked, profile_event *failure)
+static tidy_status record_failure(const request *asked, profile_event *failure, text *out_message)
 {
     failure->stack = asked->stack;
     failure->device = asked->place->number;
@@ -75,13 +75,19 @@ static tidy_status report(const request *asked, profile_event *failure)
     lock_drop(&device_guard);
 
     bool oversize = failure->kind == TIDY_FINDING_OVERSIZE;
+    text_add(out_message, oversize ? "oversize request, too large for the device's memory: "
+                                   : "out of memory: ");
+    request_describe(failure, asked->place->name, out_message);
+    if (LEDGER_KEEPS_EVIDENCE) engine_monitor.add_event(failure, 0, out_message);
+    return oversize ? TIDY_ERROR_OVERSIZE : TIDY_ERROR_OUT_OF_MEMORY;
+}
+
+static tidy_status report(const request *asked, profile_event *failure)
+{
     char storage[THREAD_ERROR_BYTES];
     text message = text_over(storage, sizeof storage);
-    text_add(&message, oversize ? "oversize request, too large for the device's memory: "
-                                : "out of memory: ");
-    request_describe(failure, asked->place->name, &message);
-    if (LEDGER_KEEPS_EVIDENCE) engine_monitor.add_event(failure, 0, &message);
-    return error_set(oversize ? TIDY_ERROR_OVERSIZE : TIDY_ERROR_OUT_OF_MEMORY, "%s", storage);
+    tidy_status status = record_failure(asked, failure, &message);
+    return error_set(status, "%s", storage);
 }
 
 void admit_withdraw(const request *asked)
@@ -154,8 +160,11 @@ void admit_dry_request(task *work, const request *asked)
             !overfills(asked, &limits, &failure))
             return;
     }
-    tidy_status status = report(asked, &failure);
+    /* The request succeeds, so the thread's error must stay as it is. */
+    char storage[THREAD_ERROR_BYTES];
+    text message = text_over(storage, sizeof storage);
+    tidy_status status = record_failure(asked, &failure, &message);
     if (dry->status != TIDY_OK) return;
     dry->status = status;
-    dry->error = mem_copy_text(thread_self->error);
+    dry->error = mem_copy_text(storage);
 }

@@ -53,7 +53,7 @@ tidy_status error_read_sized(const char *function, const void *theirs, size_t le
 {
     size_t size = 0;
     if (theirs) memcpy(&size, theirs, sizeof size);
-    if (size < least_size)
+    if (!theirs || size < least_size)
         return error_set(TIDY_ERROR_ARGUMENT,
                          "%s: the struct is NULL, or its first member is not its size", function);
     memset(out_struct, 0, our_size);

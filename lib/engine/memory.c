@@ -56,6 +56,8 @@ tidy_status tidy_tensor_each(bool (*visit)(const tidy_tensor_info *info, void *c
 tidy_checkpoint tidy_checkpoint_take(void)
 {
     for (shard *home = shard_lock_all(); home; home = home->next) shard_flush_ticks(home);
+    /* A loss that came just before takes a tick, or it would seem to have come after. */
+    if (LOAD(clock_state.lost_tick) > LOAD(clock_state.ticks)) FETCH_ADD(clock_state.ticks, 1);
     tidy_checkpoint now = {LOAD(clock_state.ticks) + 1};
     shard_unlock_all();
     return now;

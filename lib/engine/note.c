@@ -224,7 +224,7 @@ static inline void drop(keys_domain *domain, const void *key, bool whole, entry_
     lock_drop(&stripe->guard);
     if (outcome != LEDGER_DISPOSED) return;
     remains.key = NULL;
-    if (UNLIKELY(remains.buffer_extra || remains.sampled_site))
+    if (UNLIKELY((remains.buffer_flags && remains.buffer_extra) || remains.sampled_site))
         release_remains(handle, &remains, entry);
     thread_leave();
 }

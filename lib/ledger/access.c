@@ -198,6 +198,7 @@ static void resize_buffer(shard *home, slot *buffer, uint64_t bytes)
     uint64_t change = bytes - buffer->bytes;
     device *place = device_get(buffer->device);
     ledger_change_bytes(home, place, change);
+    if (buffer->extra) account_charge(buffer->extra->budget, 0, change);
     if (LOAD(place->limited)) FETCH_ADD(place->exact_bytes, change);
     cell *counts = shard_touch_cell(home, buffer);
     if (!counts) return;

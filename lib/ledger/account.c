@@ -27,7 +27,7 @@ void account_release(account *tally)
     }
 }
 
-/* Only the task that holds an account charges it, so the peaks need no exchange. */
+/* Only a dry run reads the peaks, and only its task charges it, so they need no exchange. */
 void account_charge(account *tally, uint64_t tensors, uint64_t bytes)
 {
     for (; tally; tally = tally->parent) {

@@ -361,11 +361,13 @@ ledger_outcome ledger_dispose_owned(uint64_t handle, slot_owner scope, uint32_t 
     slot *record = shard_lock_handle(handle, &home);
     if (!record) return LEDGER_GONE;
     ledger_outcome outcome = LEDGER_SPARED;
-    if (record->owner.task == scope.task && record->owner.depth == scope.depth) {
+    bool of_task = record->owner.task == scope.task && record->owner.depth != SLOT_NO_OWNER &&
+                   record->owner.depth != SLOT_IN_TRANSIT;
+    /* Its owner is further in if a deleter, run by that scope's end, is ending this one. */
+    if (of_task && record->owner.depth >= scope.depth) {
         destroy(home, record, handle, stack, out_remains);
         outcome = LEDGER_DISPOSED;
-    } else if (record->owner.task == scope.task && record->owner.depth != SLOT_NO_OWNER &&
-               record->owner.depth < scope.depth) {
+    } else if (of_task) {
         outcome = LEDGER_ESCAPED;
     }
     lock_drop(&home->guard);
