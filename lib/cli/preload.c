@@ -78,17 +78,43 @@ static bool attach(preload *probes, struct dirent *const *entries)
     return attached;
 }
 
-bool preload_begin(preload *out_probes, text *out_problem)
+/* Ours comes first, since another module that Node is told to load may bring the engine. */
+static bool attach_to_node(const char *folder)
+{
+    text path = {0};
+    text_format(&path, "%s/tfjs/register.js", folder);
+    bool right = !path.failed;
+    if (right && access(path.data, R_OK) == 0) {
+        text value = {0};
+        text_add(&value, "--require \"");
+        for (const char *at = path.data; *at; at++)
+            text_format(&value, "%s%c", *at == '"' || *at == '\\' ? "\\" : "", *at);
+        const char *inherited = getenv("NODE_OPTIONS");
+        text_format(&value, "\" %s", inherited ? inherited : "");
+        right = set_variable("NODE_OPTIONS", &value);
+        text_format(&value, "%s/tfjs", folder);
+        right = set_variable("TIDYSCOPE_TFJS", &value) && right;
+    }
+    text_destroy(&path);
+    return right;
+}
+
+bool preload_find(preload *out_probes, text *out_problem)
 {
     *out_probes = (preload){0};
-    if (!find_folder(&out_probes->folder)) {
-        text_format(out_problem, "cannot find the probes: /proc/self/exe: %s", strerror(errno));
-        return false;
-    }
+    if (find_folder(&out_probes->folder)) return true;
+    text_format(out_problem, "cannot find the probes: /proc/self/exe: %s", strerror(errno));
+    return false;
+}
+
+bool preload_begin(preload *out_probes, text *out_problem)
+{
+    if (!preload_find(out_probes, out_problem)) return false;
     struct dirent **entries = NULL;
     int count = scandir(out_probes->folder.data, &entries, is_probe, alphasort);
     out_probes->probe_count = count > 0 ? (size_t)count : 0;
     bool right = count > 0 ? attach(out_probes, entries) : count == 0 || errno == ENOENT;
+    right = right && attach_to_node(out_probes->folder.data);
     if (!right)
         text_format(out_problem, "cannot use the probes in %s: %s", out_probes->folder.data,
                     strerror(errno));

@@ -10,6 +10,9 @@ typedef struct preload {
     text link_folder; /* made only if LD_PRELOAD cannot spell `folder` */
 } preload;
 
+/* Only finds their folder. Call preload_end either way. */
+bool preload_find(preload *out_probes, text *out_problem);
+
 /* Having no probes is no failure. Call preload_end either way, once the command has ended. */
 bool preload_begin(preload *out_probes, text *out_problem);
 void preload_end(preload *probes);

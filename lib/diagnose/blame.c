@@ -13,7 +13,7 @@ typedef enum origin { ORIGIN_USER, ORIGIN_ENGINE, ORIGIN_SYSTEM, ORIGIN_TIDYSCOP
 
 /* How the names of modules start. Each is long enough to leave out a user's libtorchlight.so. */
 static const char *const own_modules[] =
-    LIST("libtidyscope.so", "libtidyscope-probe-", "libtidyscope-release.so");
+    LIST("libtidyscope.so", "libtidyscope-probe-", "libtidyscope-release.so", "tidyscope.node");
 static const char *const system_modules[] =
     LIST("libc.so", "libc-2.", "libm.so", "libdl.so", "librt.so", "libpthread.so", "libpthread-2.",
          "ld-linux", "ld-musl", "ld-2.", "linux-vdso", "libstdc++.", "libc++.", "libc++abi.",

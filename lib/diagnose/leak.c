@@ -73,7 +73,11 @@ static void relate_disposers(diagnosis *work, const profile_site *site, const ch
     for (size_t i = 0; i < PROFILE_MAX_DISPOSERS && site->disposers[i]; i++) {
         finding_related disposer = {.role = "disposed",
                                     .place = blame_user(work->evidence, site->disposers[i])};
-        diagnosis_relate(work, found, disposer, label);
+        /* A probe for another language releases from native code that is none of the user's. */
+        stack_cursor at;
+        if (finding_place_locate(work->evidence, disposer.place, &at) &&
+            blame_is_user(work->evidence, &at))
+            diagnosis_relate(work, found, disposer, label);
     }
 }
 

@@ -122,6 +122,14 @@ probe_function probe_require(probe_symbol *symbol)
     _exit(127);
 }
 
+void probe_count_as_engine(const char *file_name)
+{
+    PROBE_KEEP_ERRNO;
+    module_query query;
+    for (size_t i = 0; find_module(&query, 0, i); i++)
+        if (strcmp(basename(query.path), file_name) == 0) adopt_module(&query);
+}
+
 static bool in_engine(uintptr_t address)
 {
     for (size_t i = 0; i < MAX_ENGINE_MODULES && engine_modules[i].begin; i++) {

@@ -45,6 +45,9 @@ probe_function probe_require(probe_symbol *symbol);
         (__typeof__(&(function)))how(&probe_cached);                                               \
     })
 
+/* From now on, calls from the loaded module with this file name are the engine's own. */
+void probe_count_as_engine(const char *file_name);
+
 typedef struct probe_call {
     bool nested;    /* another hook is running on this thread */
     bool from_host; /* not nested, nor made by the engine, as from one of its worker threads */

@@ -15,6 +15,11 @@ static void announce(void)
     tidy_probe_report("tensorflow", TIDY_COVERAGE_FULL, version ? version() : "unknown version");
 }
 
+void tidyscope_tensorflow_ignore_module(const char *file_name)
+{
+    probe_count_as_engine(file_name);
+}
+
 /* TensorFlow counts 24 bytes for a string of any length. */
 static void add_payload(description *object)
 {

@@ -5,6 +5,9 @@
 
 #include "tensorflow/api.h"
 
+/* For another probe to call, which reports this module's tensors itself: that of TensorFlow.js. */
+PROBE_EXPORT void tidyscope_tensorflow_ignore_module(const char *file_name);
+
 void watch_tensor(const TF_Tensor *tensor, const char *kernel, const char *name);
 
 /* One whose elements are for the program to fill, and so are not read. */

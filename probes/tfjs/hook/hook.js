@@ -1,0 +1,124 @@
+// The hook: one for each realm that has an engine. It only observes, and never throws at the
+// program. This folder also runs in pages and their workers, so it uses nothing of Node's.
+'use strict';
+
+const { EngineWatch } = require('./engine');
+const { generationOf } = require('./generations');
+const { isKnownBundle } = require('./library');
+const { Stacks } = require('./stacks');
+
+/**
+ * What to do around a method. `after` runs even if the method throws, and gets what `before` gave.
+ * @typedef {object} Advice
+ * @property {(parameters: any[]) => any} [before]
+ * @property {(parameters: any[], outcome: Outcome, noted: any) => void} [after]
+ *
+ * @typedef {{ result?: any, threw: boolean, error?: any }} Outcome
+ */
+
+class Hook {
+  /**
+   * @param {import('../types').Sink} sink
+   * @param {string} ownPrefix how the URLs of the hook's scripts start
+   */
+  constructor(sink, ownPrefix) {
+    this.sink = sink;
+    this.stacks = new Stacks(sink, ownPrefix);
+    this.lastId = 0;
+    this.lost = false;
+    this.engines = new WeakSet();
+    this.backends = new WeakMap();
+  }
+
+  newId() {
+    return ++this.lastId;
+  }
+
+  /** Marks the evidence as incomplete. */
+  lose(detail) {
+    if (this.lost) return;
+    this.lost = true;
+    this.sink.lose(detail);
+  }
+
+  /**
+   * @template T
+   * @param {() => T} work
+   */
+  guard(work) {
+    try {
+      return work();
+    } catch (error) {
+      try {
+        this.lose(`the hook failed: ${error}`);
+      } catch {
+        // The stack is probably full. The next count that differs will say so.
+        this.lost = false;
+      }
+      return undefined;
+    }
+  }
+
+  /**
+   * Does nothing where `object` has no such method.
+   * @param {any} object
+   * @param {string} name
+   * @param {Advice} advice
+   */
+  observe(object, name, { before, after }) {
+    const method = object?.[name];
+    if (typeof method !== 'function') return;
+    const hook = this;
+    /** @this {any} */
+    function observed(...parameters) {
+      const noted = before && hook.guard(() => before(parameters));
+      /** @type {Outcome} */
+      const outcome = { threw: false };
+      try {
+        return (outcome.result = Reflect.apply(method, this, parameters));
+      } catch (error) {
+        Object.assign(outcome, { threw: true, error });
+        throw error;
+      } finally {
+        if (after) hook.guard(() => after(parameters, outcome, noted));
+      }
+    }
+    Object.defineProperty(object, name, { value: observed, configurable: true, writable: true });
+  }
+
+  /**
+   * @param {any} engine
+   * @param {string} [url] of its script; by default, the one that is running
+   */
+  watchEngine(engine, url) {
+    this.guard(() => {
+      if (this.engines.has(engine)) return;
+      this.engines.add(engine);
+      const script = url ?? this.stacks.caller();
+      if (isKnownBundle(script)) this.stacks.setLibrary(script);
+      const generation = generationOf(engine);
+      this.sink.engine(Boolean(generation), script, '');
+      if (generation) new EngineWatch(this, engine, generation).attach();
+    });
+  }
+
+  /** Before 1.1, the environment makes a new engine each time that a backend is chosen. */
+  watchEnvironment(environment) {
+    this.guard(() => {
+      const url = this.stacks.caller();
+      let engine = environment.globalEngine;
+      Object.defineProperty(environment, 'globalEngine', {
+        configurable: true,
+        enumerable: true,
+        get: () => engine,
+        set: (value) => {
+          engine = value;
+          if (engine) this.watchEngine(engine, url);
+        },
+      });
+      if (engine) this.watchEngine(engine, url);
+    });
+  }
+}
+
+module.exports = { Hook };

@@ -1,0 +1,151 @@
+// Passes what one hook says on to libtidyscope, with its stacks in terms of the user's sources.
+'use strict';
+
+const { isKnownBundle, isLibrary } = require('../hook/library');
+const { addon, COVERAGE } = require('./addon');
+
+/** @type {Record<string, [message: string, hint: string]>} */
+const MISTAKES = {
+  'compile-only': [
+    'a tensor was read that was never computed: it comes from a run in compile-only mode',
+    'ENGINE_COMPILE_ONLY is global: clear it before any await, or make real runs wait until the ' +
+      'warm-up is over',
+  ],
+  'double-dispose': [
+    'double dispose: a variable was disposed of again, which frees the data of another tensor',
+    'dispose of a variable once; tf.disposeVariables() counts too',
+  ],
+};
+
+/**
+ * @typedef {import('../types').Sink} Sink
+ * @typedef {import('../types').Frame} Frame
+ */
+
+/** @implements {Sink} */
+class Ledger {
+  /** @param {import('../types').Scripts} scripts */
+  constructor(scripts) {
+    this.scripts = scripts;
+    /** @type {Set<string>} */
+    this.engineScripts = new Set();
+    /** @type {Map<number, bigint>} */
+    this.stacks = new Map();
+    /** @type {Map<number, bigint>} */
+    this.pools = new Map();
+  }
+
+  /** @type {Sink['engine']} */
+  engine(recognised, url, version) {
+    this.engineScripts.add(url);
+    const name = [this.scripts.packageOf(url), version].filter(Boolean).join(' ');
+    const remedy = 'is a TensorFlow.js that the probe does not know; it knows 0.12 to 4';
+    if (recognised) addon.report(COVERAGE.full, name);
+    else addon.report(COVERAGE.none, `${name || 'the engine'} ${remedy}`);
+  }
+
+  /** @type {Sink['lose']} */
+  lose(detail) {
+    addon.report(COVERAGE.partial, detail);
+  }
+
+  /** @type {Sink['stack']} */
+  stack(id, rawFrames) {
+    const frames = rawFrames.map((frame) => this.resolve(frame));
+    // With no frames at all, the library would take the native stack.
+    if (frames.length === 0) frames.push(['', '<unknown>', 0, 0, true]);
+    this.stacks.set(id, addon.newStack(frames));
+  }
+
+  /** Whether a script is worth a source map. */
+  mayBeUsers(url) {
+    return !isLibrary(url) && !(this.engineScripts.has(url) && isKnownBundle(url));
+  }
+
+  /**
+   * @param {import('../types').RawFrame} frame
+   * @returns {Frame}
+   */
+  resolve([name, url, line, column, startLine, startColumn]) {
+    const mayBeUsers = this.mayBeUsers(url);
+    const map = mayBeUsers ? this.scripts.mapOf(url) : null;
+    const place = map?.find(line, column);
+    if (!map || !place) {
+      const library = !mayBeUsers || this.engineScripts.has(url);
+      return [name, this.scripts.fileOf(url), line, column, library];
+    }
+    const { source } = place;
+    const file = this.scripts.fileOf(source.url, source.content);
+    const library = source.ignored || isLibrary(source.url);
+    return [
+      map.functionAt(startLine, startColumn) ?? name,
+      file,
+      place.line,
+      place.column,
+      library,
+    ];
+  }
+
+  /**
+   * @param {import('../types').Request} request
+   * @returns {import('../types').Request<bigint>}
+   */
+  translate([device, dtype, shape, bytes, stack, kernel, scope]) {
+    return [device, dtype, shape, bytes, this.stackOf(stack), kernel, scope];
+  }
+
+  stackOf(id) {
+    const stack = this.stacks.get(id);
+    if (stack === undefined) throw new RangeError('a stack was used before it was defined');
+    return stack;
+  }
+
+  /** @type {Sink['add']} */
+  add(request, tensor, buffer, name, leftBehind) {
+    addon.add(...this.translate(request), tensor, buffer, name, leftBehind);
+  }
+
+  /** @type {Sink['release']} */
+  release(tensor) {
+    addon.release(tensor);
+  }
+
+  /** @type {Sink['keep']} */
+  keep(tensor) {
+    addon.keep(tensor);
+  }
+
+  /** @type {Sink['move']} */
+  move(tensor, device) {
+    addon.move(tensor, device);
+  }
+
+  /** @type {Sink['reserve']} */
+  reserve(id, device, bytes) {
+    const pool = this.pools.get(id) ?? addon.newPool(device);
+    this.pools.set(id, pool);
+    addon.reserve(pool, bytes);
+  }
+
+  /** @type {Sink['limit']} */
+  limit(device, maxDimension, maxBufferBytes) {
+    addon.setLimits(device, maxDimension, maxBufferBytes);
+  }
+
+  /** @type {Sink['fail']} */
+  fail(request, oversize, message) {
+    addon.fail(...this.translate(request), oversize, message);
+  }
+
+  /** @type {Sink['misuse']} */
+  misuse(tensor, stack, mistake) {
+    addon.misuse(tensor, this.stackOf(stack), ...MISTAKES[mistake]);
+  }
+
+  /** @type {Sink['binding']} */
+  binding() {
+    addon.claimBinding();
+  }
+}
+
+module.exports = { Ledger, MISTAKES };

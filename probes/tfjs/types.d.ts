@@ -1,0 +1,74 @@
+/** As the engine ran it. The last two say where the function starts. Everything counts from 1. */
+export type RawFrame = [
+  name: string,
+  url: string,
+  line: number,
+  column: number,
+  startLine: number,
+  startColumn: number,
+];
+
+/** As a report shows it. */
+export type Frame = [name: string, file: string, line: number, column: number, library: boolean];
+
+/** What was asked for, and by whom. An empty text, or 0 bytes, is one that is not known. */
+export type Request<Stack = number> = [
+  device: string,
+  dtype: string,
+  shape: number[],
+  bytes: number,
+  stack: Stack,
+  kernel: string,
+  scope: string,
+];
+
+/** All that the hook says. The hook numbers its stacks, tensors, buffers and pools from 1. */
+export interface Sink {
+  engine(recognised: boolean, url: string, version: string): void;
+  lose(detail: string): void;
+  stack(id: number, frames: RawFrame[]): void;
+  add(request: Request, tensor: number, buffer: number, name: string, leftBehind: boolean): void;
+  release(tensor: number): void;
+  keep(tensor: number): void;
+  move(tensor: number, device: string): void;
+  reserve(pool: number, device: string, bytes: number): void;
+  limit(device: string, maxDimension: number, maxBufferBytes: number): void;
+  fail(request: Request, oversize: boolean, message: string): void;
+  misuse(tensor: number, stack: number, mistake: string): void;
+  binding(): void;
+}
+
+/** addon/addon.c */
+export interface Addon {
+  add(
+    ...values: [...Request<bigint>, tensor: number, buffer: number, name: string, left: boolean]
+  ): void;
+  fail(...values: [...Request<bigint>, oversize: boolean, message: string]): void;
+  release(tensor: number): void;
+  keep(tensor: number): void;
+  move(tensor: number, device: string): void;
+  newStack(frames: Frame[]): bigint;
+  newPool(device: string): bigint;
+  reserve(pool: bigint, bytes: number): void;
+  setLimits(device: string, maxDimension: number, maxBufferBytes: number): void;
+  misuse(tensor: number, stack: bigint, message: string, hint: string): void;
+  report(coverage: number, detail: string): void;
+  countTensors(): bigint;
+  endWithThread(): void;
+  claimBinding(): void;
+}
+
+/** What the ledger needs to know of the scripts that a realm runs. */
+export interface Scripts {
+  mapOf(url: string): import('./ledger/source-map').SourceMap | null;
+  /** What to call a script, or a source that a map names and may hold the text of. */
+  fileOf(url: string, content?: string): string;
+  /** The package that a script belongs to, with its version, or else its URL. */
+  packageOf(url: string): string;
+}
+
+/** A DevTools session: ours, Playwright's or Puppeteer's. */
+export interface Session {
+  send(method: string, parameters?: object): Promise<any>;
+  on(event: string, listener: (parameters: any) => void): unknown;
+}

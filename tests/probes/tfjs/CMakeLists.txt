@@ -1,0 +1,11 @@
+tidyscope_needs(tfjs found ENGINES tfjs PROGRAMS node npm chromium)
+if(NOT found)
+  return()
+endif()
+
+tidyscope_suite(tfjs tidyscope_test_support)
+target_sources(tfjs_tests PRIVATE project.c)
+add_dependencies(tfjs_tests tidyscope_cli tidyscope_probes)
+target_compile_definitions(tfjs_tests PRIVATE
+  ENGINES="${TIDYSCOPE_ENGINES}" HERE="${CMAKE_CURRENT_SOURCE_DIR}"
+  PROBE="${PROJECT_BINARY_DIR}/${TIDYSCOPE_PROBE_DIR}/tfjs")

@@ -1,0 +1,142 @@
+// Small programs. Usage: cases.js leaky|fixed CASE
+'use strict';
+
+const { once } = require('node:events');
+const fs = require('node:fs');
+const vm = require('node:vm');
+const { Worker, isMainThread } = require('node:worker_threads');
+
+const [variant, name] = process.argv.slice(2);
+const fixed = variant === 'fixed';
+
+function load() {
+  const tf = require('@tensorflow/tfjs-core');
+  require('@tensorflow/tfjs-backend-cpu');
+  return tf;
+}
+
+function loop(tf) {
+  for (let i = 0; i < 50; i++) {
+    const tensor = tf.fill([4, 4], i); /* LOOP */
+    if (fixed) tensor.dispose();
+  }
+  console.log(`tensors: ${tf.memory().numTensors}`);
+}
+
+function runKernel(tf, kernelFunc) {
+  tf.registerKernel({ kernelName: 'Custom', backendName: 'cpu', kernelFunc });
+  tf.tidy(() =>
+    tf
+      .engine()
+      .runKernel('Custom', { x: tf.ones([3]) }, {})
+      .print(),
+  );
+}
+
+const cases = {
+  window() {
+    Object.assign(globalThis, { window: { location: { search: '' } } });
+    loop(load());
+  },
+
+  // As Jest runs a test.
+  context() {
+    const file = require.resolve('@tensorflow/tfjs/dist/tf.es2017.js');
+    const context = vm.createContext({ console, process, require, setTimeout });
+    vm.runInContext('var global = this', context);
+    vm.runInContext(fs.readFileSync(file, 'utf8'), context, file);
+    loop(context.tf);
+  },
+
+  worker() {
+    if (isMainThread) new Worker(__filename, { argv: [variant, name] });
+    else loop(load());
+  },
+
+  // What a worker leaves goes with it.
+  async jobs() {
+    if (!isMainThread) return console.log(load().ones([4]).size);
+    for (let i = 0; i < 3; i++)
+      await once(new Worker(__filename, { argv: [variant, name] }), 'exit');
+  },
+
+  // Nothing of the user's is on the stack when the library makes these.
+  async awaiting() {
+    const tf = require('@tensorflow/tfjs');
+    const rows = tf.data.array(Array.from({ length: 100 }, (_, i) => [i])).batch(2);
+    const batches = await rows.iterator();
+    for (let i = 0; i < 50; i++) {
+      const batch = await batches.next(); /* AWAITING */
+      if (fixed) batch.value.dispose();
+    }
+    console.log(tf.memory().numTensors, Promise.resolve(1));
+  },
+
+  async models() {
+    const tf = require('@tensorflow/tfjs');
+    const inputs = tf.ones([8, 4]);
+    for (let i = 0; i < 30; i++) {
+      const layers = [tf.layers.dense({ units: 4, inputShape: [4], kernelInitializer: 'ones' })];
+      const model = tf.sequential({ layers }); /* MODELS */
+      const optimizer = tf.train.adam();
+      model.compile({ optimizer, loss: 'meanSquaredError' });
+      console.log((await model.fit(inputs, inputs, { verbose: 0 })).history.loss);
+      optimizer.dispose();
+      if (fixed) model.dispose();
+    }
+  },
+
+  kernelBuffer() {
+    runKernel(load(), ({ backend }) => {
+      const scratch = backend.makeTensorInfo([2, 8], 'float32', new Float32Array(16)); /* BUFFER */
+      if (fixed) backend.disposeIntermediateTensorInfo(scratch);
+      return backend.makeTensorInfo([1], 'float32', Float32Array.of(7));
+    });
+  },
+
+  kernelTensor() {
+    const tf = load();
+    runKernel(tf, ({ inputs }) => {
+      const doubled = tf.add(inputs.x, inputs.x); /* TENSOR */
+      const result = tf.tidy(() => tf.fft(tf.complex(doubled, doubled)));
+      if (fixed) doubled.dispose();
+      return result;
+    });
+  },
+
+  variable() {
+    const tf = load();
+    const value = tf.ones([2]);
+    const variable = tf.variable(value);
+    variable.dispose();
+    if (!fixed) variable.dispose(); /* TWICE */
+    console.log(tf.memory().numTensors, value.isDisposed);
+  },
+
+  oversize() {
+    const tf = load();
+    try {
+      tf.fill([fixed ? 2 : 2 ** 30, 2 ** 20], 1).dispose(); /* OVERSIZE */
+    } catch (error) {
+      console.log(String(error));
+    }
+  },
+
+  async backends() {
+    const tf = load();
+    require('@tensorflow/tfjs-backend-wasm');
+    await tf.setBackend('wasm');
+    const weights = tf.ones([64, 64]); /* MOVED */
+    for (let i = 0; i < 100; i++) {
+      await tf.setBackend(fixed || i % 2 ? 'wasm' : 'cpu');
+      console.log(tf.tidy(() => tf.sum(weights).arraySync()));
+    }
+  },
+
+  unknown() {
+    const tf = require('tfjs-unknown');
+    tf.scalar(1).print();
+  },
+};
+
+cases[name]();
