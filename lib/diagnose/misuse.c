@@ -35,8 +35,8 @@ static void describe(diagnosis *work, const profile_event *event, finding *found
         text_add_printable(&words, event->hint);
         found->hint = diagnosis_take(work, &words);
     }
-    /* A tensor's misuse has no scope unless it also has a device: the tensor is gone. */
-    bool of_scope = event->scope && !event->device;
+    /* A tensor's misuse has no scope or kernel unless it also has a device: the tensor is gone. */
+    bool of_scope = (event->scope || event->kernel) && !event->device;
     finding_related origin = {.role = of_scope ? "began" : "created",
                               .place = blame_user(evidence, event->origin_stack)};
     if (event->stack)

@@ -80,7 +80,10 @@ static tidy_status report_not_open(const char *function, frame_kind kind, uint64
         mistake.path = LOAD(home->signposts[i].name);
     }
     const char *title = mistake.path ? names_text(mistake.path) : "?";
-    if (kind == FRAME_KERNEL) mistake.path = 0;
+    if (kind == FRAME_KERNEL) {
+        mistake.kernel = mistake.path;
+        mistake.path = 0;
+    }
     if (!home || home == thread_self->current || !home->handle)
         return misuse_report(&mistake,
                              "%s: %s '%s' is not open; it has ended already, or never began",
@@ -123,7 +126,10 @@ tidy_status frame_check_order(const task *work, size_t index, entry_frame entry)
     misuse mistake = {TIDY_ERROR_ORDER,
                       "end the inner one first, on every way out; work that is interleaved needs a "
                       "task for each strand",
-                      work->path, inner->began_at, entry};
+                      work->path,
+                      work->kernel,
+                      inner->began_at,
+                      entry};
     return misuse_report(&mistake,
                          "%s '%s' was ended out of order: %s '%s' inside it is still open",
                          frame_kind_name(outer->kind), frame_title(outer),

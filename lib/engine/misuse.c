@@ -51,7 +51,9 @@ tidy_status misuse_report(const misuse *mistake, const char *format, ...)
     text_vformat(&message, format, arguments);
     va_end(arguments);
     error_set(mistake->status, "%s", storage);
-    profile_event event = {.hint = mistake->hint, .scope = names_text(mistake->path)};
+    profile_event event = {.hint = mistake->hint,
+                           .scope = names_text(mistake->path),
+                           .kernel = names_text(mistake->kernel)};
     if (LEDGER_KEEPS_EVIDENCE && mistake->began_at)
         event.origin_stack = stack_of_address(mistake->began_at);
     record(event, mistake->entry);

@@ -13,6 +13,7 @@ typedef struct misuse {
     tidy_status status;
     const char *hint;
     uint32_t path;
+    uint32_t kernel;      /* its name, where a kernel is concerned */
     const void *began_at; /* the return address of the call that opened what is concerned */
     entry_frame entry;    /* may be NULL */
 } misuse;

@@ -125,7 +125,8 @@ static tidy_status report_left_open(const task *work, entry_frame entry)
     const frame *open = frame_innermost_blocker(work, 0);
     if (!open) return TIDY_OK;
     misuse mistake = {TIDY_ERROR_ORDER, "end it on every way out, for example with TIDY_SCOPE",
-                      work->path, open->began_at, entry};
+                      work->path,       work->kernel,
+                      open->began_at,   entry};
     if (work->of_thread)
         return misuse_report(&mistake, "a thread ended with %s '%s' still open",
                              frame_kind_name(open->kind), frame_title(open));
@@ -162,8 +163,9 @@ tidy_task tidy_task_current(void)
 static tidy_status stale_task(const char *function, tidy_task handle, entry_frame entry)
 {
     if (!handle.id) return error_set(TIDY_ERROR_STALE, "%s was given a null task", function);
-    misuse mistake = {TIDY_ERROR_STALE, "dispose of a task once, after its last use", 0, NULL,
-                      entry};
+    misuse mistake = {.status = TIDY_ERROR_STALE,
+                      .hint = "dispose of a task once, after its last use",
+                      .entry = entry};
     return misuse_report(&mistake, "%s was given a task that was disposed of", function);
 }
 
@@ -174,8 +176,9 @@ static tidy_status claim(const char *function, tidy_task handle, entry_frame ent
     if (!work || work->handle != handle.id) return stale_task(function, handle, entry);
     if (work == thread_self->own || work == thread_self->current) return TIDY_OK;
     if (atomic_exchange_explicit(&work->claimed, true, memory_order_acquire)) {
-        misuse mistake = {TIDY_ERROR_ORDER, "switch the other thread away from the task first", 0,
-                          NULL, entry};
+        misuse mistake = {.status = TIDY_ERROR_ORDER,
+                          .hint = "switch the other thread away from the task first",
+                          .entry = entry};
         return misuse_report(&mistake, "%s: task '%s' is in use by another thread", function,
                              task_title(work));
     }
