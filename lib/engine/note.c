@@ -134,14 +134,15 @@ static tidy_status measure(const char *function, const tidy_note *note, ledger_b
 static tidy_status read_note(const char *function, const tidy_note *theirs, tidy_note *out_note,
                              ledger_birth *out_birth)
 {
+    *out_birth = (ledger_birth){0};
     tidy_status status =
         error_read_sized(function, theirs, offsetof(tidy_note, bytes), sizeof *out_note, out_note);
     if (status != TIDY_OK) return status;
     if (!keys_get_domain(out_note->domain.id))
         return error_set(TIDY_ERROR_ARGUMENT, "%s was given an unknown domain", function);
     tidy_device handle = out_note->device.id ? out_note->device : (tidy_device){DEVICE_HOST};
-    *out_birth = (ledger_birth){.place = shape_find_device(function, handle),
-                                .domain = (uint8_t)out_note->domain.id};
+    out_birth->place = shape_find_device(function, handle);
+    out_birth->domain = (uint8_t)out_note->domain.id;
     return out_birth->place ? measure(function, out_note, out_birth) : TIDY_ERROR_ARGUMENT;
 }
 

@@ -104,6 +104,7 @@ static void fold_tallies(profile_site *site, const cell *cells)
 
 static void fold_ownership(profile_site *site, const cell *cells)
 {
+    if (!cells) return;
     site->kept_tensors = site->kept_bytes = 0;
     site->ever_kept = site->ever_noted = site->ever_escaped = site->ever_pinning = 0;
     const cell *leading = cells;
