@@ -66,10 +66,8 @@ if(found)
   add_test(NAME stack_asan COMMAND stack_check_asan)
 endif()
 
-add_library(stack_library SHARED programs/library.c)
-target_link_libraries(stack_library PRIVATE tidyscope_stack)
 add_executable(stack_c_host programs/c_host.c)
-target_link_libraries(stack_c_host PRIVATE stack_library ${CMAKE_DL_LIBS})
+target_link_libraries(stack_c_host PRIVATE tidyscope ${CMAKE_DL_LIBS})
 
 include(CheckLanguage)
 check_language(CXX)
