@@ -1,19 +1,13 @@
 #include "common/interpose.h"
 
 #include <dlfcn.h>
-#include <limits.h>
-#include <link.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_ENGINE_MODULES = 16 };
+#include "common/module.h"
 
-typedef struct module_span {
-    uintptr_t begin;
-    uintptr_t end;
-} module_span;
+enum { MAX_ENGINE_MODULES = 16 };
 
 /* A slot is claimed through `begin`, and holds no address until `end` is set. */
 static struct {
@@ -24,79 +18,54 @@ static struct {
 static _Thread_local unsigned depth;
 
 typedef struct module_query {
-    uintptr_t address; /* the module that holds it, or if 0 ... */
-    size_t skip;       /* ... the one after this many */
-    module_span span;
+    probe_module module;
     char path[PATH_MAX];
 } module_query;
 
-static int match_module(struct dl_phdr_info *info, size_t size, void *context)
+/* Searches what the module depends on too. */
+static void *search_module(const char *path, const char *name)
 {
-    (void)size;
-    module_query *query = context;
-    module_span span = {UINTPTR_MAX, 0};
-    for (size_t i = 0; i < info->dlpi_phnum; i++) {
-        if (info->dlpi_phdr[i].p_type != PT_LOAD) continue;
-        uintptr_t begin = info->dlpi_addr + info->dlpi_phdr[i].p_vaddr;
-        uintptr_t end = begin + info->dlpi_phdr[i].p_memsz;
-        if (begin < span.begin) span.begin = begin;
-        if (end > span.end) span.end = end;
-    }
-    if (query->address) {
-        if (query->address < span.begin || query->address >= span.end) return 0;
-    } else if (query->skip > 0) {
-        query->skip--;
-        return 0;
-    }
-    query->span = span;
-    snprintf(query->path, sizeof query->path, "%s", info->dlpi_name);
-    return 1;
-}
-
-/* The path is copied out because dlopen, called inside dl_iterate_phdr, could deadlock. */
-static bool find_module(module_query *query, uintptr_t address, size_t index)
-{
-    query->address = address;
-    query->skip = index;
-    return dl_iterate_phdr(match_module, query) != 0;
+    void *module = *path ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    if (!module) return NULL;
+    void *found = dlsym(module, name);
+    dlclose(module);
+    probe_module own;
+    if (!found || !probe_module_at((uintptr_t)engine_modules, &own, NULL)) return NULL;
+    return probe_span_holds(own.span, (uintptr_t)found) ? NULL : found;
 }
 
 static void *search_loaded_modules(const char *name, module_query *query)
 {
-    if (!find_module(query, (uintptr_t)engine_modules, 0)) return NULL;
-    module_span own = query->span;
-    for (size_t i = 0; find_module(query, 0, i); i++) {
-        void *module = query->path[0] ? dlopen(query->path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-        if (!module) continue;
-        void *found = dlsym(module, name);
-        dlclose(module);
-        if (found && ((uintptr_t)found < own.begin || (uintptr_t)found >= own.end)) return found;
+    for (size_t i = 0; probe_module_numbered(i, &query->module, query->path); i++) {
+        void *found = search_module(query->path, name);
+        if (found) return found;
     }
     return NULL;
 }
 
-static void adopt_module(const module_query *module)
+static void adopt_module(probe_span span, const char *path)
 {
     for (size_t i = 0; i < MAX_ENGINE_MODULES; i++) {
         uintptr_t held = 0;
-        if (atomic_compare_exchange_strong(&engine_modules[i].begin, &held, module->span.begin)) {
+        if (atomic_compare_exchange_strong(&engine_modules[i].begin, &held, span.begin)) {
             /* Never closed: its addresses are remembered. */
-            (void)dlopen(module->path, RTLD_LAZY | RTLD_NOLOAD);
-            engine_modules[i].end = module->span.end;
+            (void)dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
+            engine_modules[i].end = span.end;
             return;
         }
-        if (held == module->span.begin) return;
+        if (held == span.begin) return;
     }
 }
 
 /* Not inlined, so that only a first call pays for the path's room on the stack. */
-__attribute__((noinline)) static probe_function look_up(const char *name)
+__attribute__((noinline)) probe_function probe_find_for(const char *caller, const char *name)
 {
     PROBE_KEEP_ERRNO;
     module_query query;
     void *found = dlsym(RTLD_NEXT, name);
-    if (!found) found = search_loaded_modules(name, &query);
-    if (found && find_module(&query, (uintptr_t)found, 0)) adopt_module(&query);
+    if (!found) found = caller ? search_module(caller, name) : search_loaded_modules(name, &query);
+    if (found && probe_module_at((uintptr_t)found, &query.module, query.path))
+        adopt_module(query.module.span, query.path);
     (void)dlerror(); /* the host must not read our misses as its own */
     probe_function function = NULL;
     memcpy(&function, &found, sizeof function);
@@ -107,7 +76,7 @@ probe_function probe_find(probe_symbol *symbol)
 {
     probe_function function = symbol->function;
     if (function || symbol->absent) return function;
-    function = look_up(symbol->name);
+    function = probe_find_for(NULL, symbol->name);
     if (function) symbol->function = function;
     else symbol->absent = true;
     return function;

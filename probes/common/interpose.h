@@ -32,6 +32,10 @@ typedef struct probe_symbol {
  * answer is remembered, so ask only once the engine is in use. Keeps errno. */
 probe_function probe_find(probe_symbol *symbol);
 
+/* Likewise, but among local libraries only those that the module at the path `caller` is linked to,
+ * and nothing is remembered. For an engine of which a process may hold several copies. */
+probe_function probe_find_for(const char *caller, const char *name);
+
 /* For a function that the program has called, or that every version of the engine has. Without one
  * the process ends as the dynamic linker would have ended it: with a message and status 127. */
 probe_function probe_require(probe_symbol *symbol);

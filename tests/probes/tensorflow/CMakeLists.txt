@@ -26,7 +26,7 @@ endforeach()
 # Without it, a helper that ends in a call to the engine leaves no frame of its own.
 target_compile_options(tensorflow_traps PRIVATE -O0)
 
-tidyscope_suite(tensorflow tidyscope_test_support PNG::PNG)
+tidyscope_suite(tensorflow probe_checks PNG::PNG)
 target_sources(tensorflow_tests PRIVATE twins.c)
 target_compile_definitions(tensorflow_tests PRIVATE
   DECODE="$<TARGET_FILE:tensorflow_decode>" PLUGIN="$<TARGET_FILE:tensorflow_plugin>"

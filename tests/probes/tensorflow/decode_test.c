@@ -6,7 +6,7 @@ static void check_decode_leak(test_result result)
     json_t *leak = test_only_finding(result.report, NULL);
     cr_assert_str_eq(test_json_text(leak, "kind"), "leak");
     assert_blames(leak, PROGRAMS "/decode.c", "DECODE");
-    twins_check_tensor(leak, "DecodePng", "uint8", PHOTO_SHAPE);
+    checks_tensor(leak, "DecodePng", "uint8", PHOTO_SHAPE);
     assert_contains(result.err, "from DecodePng");
 }
 

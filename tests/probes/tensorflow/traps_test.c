@@ -24,7 +24,7 @@ static json_t *check_leak(test_result result, const char *kernel, const char *dt
 {
     json_t *leak = test_only_finding(result.report, NULL);
     cr_assert_str_eq(test_json_text(leak, "kind"), "leak");
-    twins_check_tensor(leak, kernel, dtype, shape);
+    checks_tensor(leak, kernel, dtype, shape);
     check_totals(result, 1, bytes);
     return leak;
 }
@@ -47,7 +47,7 @@ static json_t *leak_from(test_result result, const char *kernel)
 static void check_among(test_result result, const char *kernel, const char *dtype,
                         const char *shape)
 {
-    twins_check_tensor(leak_from(result, kernel), kernel, dtype, shape);
+    checks_tensor(leak_from(result, kernel), kernel, dtype, shape);
 }
 
 Test(eager, counts_a_shared_buffer_once)
@@ -223,7 +223,7 @@ static json_t *check_failure(const char *scenario, const char *kernel, const cha
 {
     json_t *failure = test_only_finding(twins_faulty(scenario).report, NULL);
     cr_assert_str_eq(test_json_text(failure, "kind"), "oversize");
-    twins_check_tensor(failure, kernel, dtype, shape);
+    checks_tensor(failure, kernel, dtype, shape);
     return failure;
 }
 

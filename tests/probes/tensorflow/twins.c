@@ -34,12 +34,7 @@ test_result twins_record(const char *const *words)
                             .environment =
                                 WORDS("TF_CPP_MIN_LOG_LEVEL=3", "TF_ENABLE_ONEDNN_OPTS=0",
                                       "TF_XLA_FLAGS=--tf_xla_enable_xla_devices")};
-    test_result alone = test_execute(command);
-    assert_status(alone, 0);
-    cr_assert_str_not_empty(alone.out);
-    test_result watched = test_record_with(NULL, command);
-    cr_assert_str_eq(watched.out, alone.out, "the output changed: %s", watched.err);
-    return watched;
+    return checks_record(command);
 }
 
 /* `untracked` is left out: it follows the heaps of TensorFlow's threads, and so their scheduling.
@@ -69,13 +64,4 @@ test_result twins_faulty(const char *scenario)
     test_result faulty = record_scenario(scenario, "faulty");
     assert_status(faulty, 23);
     return faulty;
-}
-
-void twins_check_tensor(const json_t *found, const char *kernel, const char *dtype,
-                        const char *shape)
-{
-    cr_assert_str_eq(test_json_text(found, "kernel"), kernel, "%s", test_json_dump(found));
-    cr_assert_str_eq(test_json_text(found, "dtype"), dtype, "%s", test_json_dump(found));
-    cr_assert_str_eq(test_json_dump(test_json_at(found, "shape")), shape, "%s",
-                     test_json_dump(found));
 }

@@ -2,8 +2,8 @@
 #ifndef TENSORFLOW_TWINS_H
 #define TENSORFLOW_TWINS_H
 
+#include "probes/common/checks.h"
 #include "programs/photo.h"
-#include "support/support.h"
 
 #define PHOTO_SHAPE "[48,64,3]"
 
@@ -19,9 +19,5 @@ test_result twins_fixed(const char *scenario);
 
 /* Does that, and then records the faulty twin, which must fail. */
 test_result twins_faulty(const char *scenario);
-
-/* That a finding is about tensors of this kernel, type and shape (as test_json_dump gives it). */
-void twins_check_tensor(const json_t *found, const char *kernel, const char *dtype,
-                        const char *shape);
 
 #endif
