@@ -1,0 +1,123 @@
+/* Torch's exceptions pass through these hooks, and nothing in C runs as they do. So no hook holds
+ * anything while the real function runs. */
+#include <tidyscope/probe.h>
+
+#include "torch/storage.h"
+
+static const torch_device host = {TORCH_CPU, 0};
+
+void *C10_ALLOC_CPU(size_t size_bytes)
+{
+    void *data = TORCH_REAL(C10_ALLOC_CPU)(size_bytes);
+    storage_add(data, size_bytes, host, NULL);
+    return data;
+}
+
+void C10_FREE_CPU(void *data)
+{
+    storage_remove(data);
+    TORCH_REAL(C10_FREE_CPU)(data);
+}
+
+void C10_CPU_FAILED(void *reporter, size_t size_bytes)
+{
+    /* Torch refuses larger sizes as negative, before it asks for memory. */
+    if (size_bytes <= INT64_MAX) storage_fail(size_bytes, host, NULL);
+    TORCH_REAL(C10_CPU_FAILED)(reporter, size_bytes);
+}
+
+/* The host's allocator also reports here, while a profiler runs. */
+void C10_DEVICE_CHANGED(void *data, int64_t change_bytes, size_t used_bytes, size_t reserved_bytes,
+                        torch_device device)
+{
+    if (device.type != TORCH_CPU) {
+        storage_set_reserved(device, reserved_bytes);
+        if (change_bytes > 0) storage_add(data, (uint64_t)change_bytes, device, NULL);
+        if (change_bytes < 0) storage_remove(data);
+    }
+    TORCH_REAL(C10_DEVICE_CHANGED)(data, change_bytes, used_bytes, reserved_bytes, device);
+}
+
+void C10_DEVICE_FAILED(int64_t size_bytes, size_t used_bytes, size_t reserved_bytes,
+                       torch_device device)
+{
+    if (device.type != TORCH_CPU && size_bytes > 0) {
+        storage_set_reserved(device, reserved_bytes);
+        storage_fail((uint64_t)size_bytes, device, NULL);
+    }
+    TORCH_REAL(C10_DEVICE_FAILED)(size_bytes, used_bytes, reserved_bytes, device);
+}
+
+/* A tensor that got its storage unseen means an allocator that the probe does not follow. Pinned
+ * memory has one of its own, and is left to the driver's probe. */
+static void end_tensor(torch_tensor *tensor, const void *allocator)
+{
+    static atomic_bool reported;
+    if (!storage_forget_expected() || reported) return;
+    PROBE_KEEP_ERRNO;
+    int32_t type = TORCH_META;
+    if (PROBE_REAL(aoti_torch_get_device_type)(tensor, &type) != 0 || type == TORCH_META) return;
+    if (type == TORCH_CPU && allocator != TORCH_REAL(C10_CPU_ALLOCATOR)()) return;
+    reported = true;
+    tidy_probe_report("torch", TIDY_COVERAGE_PARTIAL,
+                      "some tensors come from an allocator that the probe cannot see; run with "
+                      "torch's own CPU allocator and its native caching allocator");
+}
+
+torch_tensor *AT_EMPTY(torch_tensor *out_tensor, torch_sizes sizes, void *allocator, uint64_t keys,
+                       int8_t type, torch_optional_format format)
+{
+    if (storage_watching()) storage_expect(sizes, type);
+    TORCH_REAL(AT_EMPTY)(out_tensor, sizes, allocator, keys, type, format);
+    end_tensor(out_tensor, allocator);
+    return out_tensor;
+}
+
+torch_tensor *AT_EMPTY_STRIDED(torch_tensor *out_tensor, torch_sizes sizes, torch_sizes strides,
+                               void *allocator, uint64_t keys, int8_t type)
+{
+    if (storage_watching()) storage_expect(sizes, type);
+    TORCH_REAL(AT_EMPTY_STRIDED)(out_tensor, sizes, strides, allocator, keys, type);
+    end_tensor(out_tensor, allocator);
+    return out_tensor;
+}
+
+/* Many ops make their result empty, and then give it its size. */
+static torch_tensor *resize(__typeof__(&AT_RESIZE) real, torch_tensor *tensor, torch_sizes sizes,
+                            torch_optional_format format)
+{
+    int32_t type = 0;
+    if (storage_watching() && PROBE_REAL(aoti_torch_get_dtype)(tensor, &type) == 0)
+        storage_expect(sizes, type);
+    torch_tensor *result = real(tensor, sizes, format);
+    (void)storage_forget_expected();
+    return result;
+}
+
+torch_tensor *AT_RESIZE(torch_tensor *tensor, torch_sizes sizes, torch_optional_format format)
+{
+    return resize(TORCH_REAL(AT_RESIZE), tensor, sizes, format);
+}
+
+torch_tensor *AT_RESIZE_CPU(torch_tensor *tensor, torch_sizes sizes, torch_optional_format format)
+{
+    return resize(TORCH_REAL(AT_RESIZE_CPU), tensor, sizes, format);
+}
+
+/* How a data loader's batches get from its workers to the main process. */
+torch_data *AT_MAP_SHARED(torch_data *out_data, int with_descriptor, const char *name,
+                          int descriptor, int flags, size_t size_bytes, size_t *out_size_bytes)
+{
+    size_t mapped_bytes = size_bytes;
+    if (!out_size_bytes) out_size_bytes = &mapped_bytes;
+    TORCH_REAL(AT_MAP_SHARED)
+    (out_data, with_descriptor, name, descriptor, flags, size_bytes, out_size_bytes);
+    if (out_data->data) storage_add(out_data->context, *out_size_bytes, host, "shared memory");
+    return out_data;
+}
+
+void AT_UNMAP_SHARED(void *mapping)
+{
+    storage_remove(mapping);
+    TORCH_REAL(AT_UNMAP_SHARED)(mapping);
+}

@@ -1,0 +1,124 @@
+#include "torch/ops.h"
+
+#include <execinfo.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/module.h"
+#include "torch/memo.h"
+#include "torch/python.h"
+
+enum { MAX_FRAMES = 128, NO_OP = 1, FIRST_OP = 2 };
+
+/* Each overload of an op is a struct in at::_ops, such as add_Tensor, whose functions enter the
+ * dispatcher. */
+static const char entry_prefix[] = "_ZN2at4_ops";
+
+typedef struct op_entry {
+    probe_span code;
+    const char *symbol; /* after the prefix */
+    char *_Atomic name;
+} op_entry;
+
+static probe_module torch;
+static op_entry *entries; /* by address */
+static size_t entry_count;
+static memo ops_by_stack;
+
+static void add_entry(const char *symbol, probe_span code, void *context)
+{
+    (void)context;
+    if (entries) entries[entry_count] = (op_entry){code, symbol + strlen(entry_prefix), NULL};
+    entry_count++;
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+    probe_span a = ((const op_entry *)left)->code;
+    probe_span b = ((const op_entry *)right)->code;
+    return (a.begin >= b.end) - (b.begin >= a.end);
+}
+
+void ops_attach(uintptr_t address)
+{
+    if (!probe_module_at(address, &torch, NULL)) return;
+    probe_module_each_export(&torch, entry_prefix, add_entry, NULL);
+    entries = calloc(entry_count + 1, sizeof *entries);
+    entry_count = 0;
+    if (!entries) return;
+    probe_module_each_export(&torch, entry_prefix, add_entry, NULL);
+    qsort(entries, entry_count, sizeof *entries, compare_entries);
+}
+
+typedef struct identifier {
+    const char *text;
+    size_t length;
+} identifier;
+
+/* In a symbol, each is its length and then its text. */
+static identifier read_identifier(const char *symbol)
+{
+    char *text = NULL;
+    size_t length = strtoul(symbol, &text, 10);
+    return (identifier){text, strnlen(text, length)};
+}
+
+typedef struct base_search {
+    identifier overload;
+    size_t base_length;
+} base_search;
+
+static void try_base(const char *symbol, probe_span code, void *context)
+{
+    (void)code;
+    base_search *search = context;
+    identifier space = read_identifier(symbol + strlen("_ZN2at"));
+    if (strncmp(space.text, "cpu", 3) != 0 && strncmp(space.text, "composite", 9) != 0) return;
+    identifier base = read_identifier(space.text + space.length);
+    if (base.length <= search->base_length || base.length > search->overload.length ||
+        memcmp(base.text, search->overload.text, base.length) != 0)
+        return;
+    if (base.length == search->overload.length || search->overload.text[base.length] == '_')
+        search->base_length = base.length;
+}
+
+/* Nothing in sum_dim_IntList says where the op's name ends and the overload's begins, but torch
+ * also exports its kernels under the op's name alone, as in at::cpu::sum. */
+static const char *name_of(op_entry *entry)
+{
+    char *name = entry->name;
+    if (name) return name;
+    base_search search = {read_identifier(entry->symbol), 0};
+    probe_module_each_export(&torch, "_ZN2at", try_base, &search);
+    size_t length = search.base_length ? search.base_length : search.overload.length;
+    char *made = NULL;
+    if (asprintf(&made, "aten::%.*s", (int)length, search.overload.text) < 0) return NULL;
+    if (atomic_compare_exchange_strong(&entry->name, &name, made)) return made;
+    free(made);
+    return name;
+}
+
+__attribute__((noinline)) static uint64_t find_outermost(void)
+{
+    void *frames[MAX_FRAMES];
+    int count = entries ? backtrace(frames, MAX_FRAMES) : 0;
+    uint64_t found = NO_OP;
+    for (int i = 0; i < count && !python_holds((uintptr_t)frames[i]); i++) {
+        op_entry call = {.code = {(uintptr_t)frames[i] - 1, (uintptr_t)frames[i]}};
+        const op_entry *entry = bsearch(&call, entries, entry_count, sizeof call, compare_entries);
+        if (entry) found = FIRST_OP + (uint64_t)(entry - entries);
+    }
+    return found;
+}
+
+const char *ops_name(tidy_stack native)
+{
+    if (!native.id) return NULL;
+    uint64_t op = memo_get(&ops_by_stack, native.id);
+    if (!op) {
+        op = find_outermost();
+        memo_put(&ops_by_stack, native.id, op);
+    }
+    return op == NO_OP ? NULL : name_of(&entries[op - FIRST_OP]);
+}

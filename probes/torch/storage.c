@@ -1,0 +1,181 @@
+#include "torch/storage.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <tidyscope/device.h>
+#include <tidyscope/note.h>
+#include <tidyscope/probe.h>
+
+#include "torch/ops.h"
+#include "torch/python.h"
+
+enum { MAX_RANK = 16, MAX_DEVICE_TYPES = 32, MAX_DEVICE_INDEX = INT8_MAX, LARGEST_ELEMENT = 16 };
+
+#define DTYPE_ROW(theirs, value, ours, name, size) [value] = {name, ours, size},
+static struct {
+    const char *name;
+    tidy_dtype dtype;
+    uint32_t size_bytes;
+} dtypes[] = {TORCH_DTYPE_LIST(DTYPE_ROW)};
+
+enum { DTYPE_COUNT = sizeof dtypes / sizeof dtypes[0] };
+
+typedef struct accelerator {
+    _Atomic uint64_t device;
+    _Atomic uint64_t pool;
+    _Atomic uint64_t reserved_bytes;
+} accelerator;
+
+static accelerator accelerators[MAX_DEVICE_TYPES][MAX_DEVICE_INDEX + 1];
+static tidy_domain domain; /* null unless torch is watched */
+
+/* A copy, because an exception may end the call that made it, and no hook runs then. */
+static _Thread_local struct {
+    bool pending;
+    int rank;
+    tidy_dtype dtype;
+    int64_t dims[MAX_RANK];
+} expected;
+
+static bool matches(void)
+{
+    return TORCH_HAS(C10_ALLOC_CPU) && TORCH_HAS(C10_FREE_CPU) && TORCH_HAS(C10_CPU_ALLOCATOR) &&
+           TORCH_HAS(C10_CPU_FAILED) && TORCH_HAS(C10_DEVICE_CHANGED) &&
+           TORCH_HAS(C10_DEVICE_FAILED) && TORCH_HAS(AT_EMPTY) && TORCH_HAS(AT_EMPTY_STRIDED) &&
+           TORCH_HAS(AT_RESIZE) && TORCH_HAS(AT_RESIZE_CPU) && TORCH_HAS(AT_MAP_SHARED) &&
+           TORCH_HAS(AT_UNMAP_SHARED) && TORCH_HAS(aoti_torch_get_dtype) &&
+           TORCH_HAS(aoti_torch_get_device_type);
+}
+
+static void attach(void)
+{
+    PROBE_KEEP_ERRNO;
+    if (!matches()) {
+        tidy_probe_report("torch", TIDY_COVERAGE_NONE,
+                          "the probe declined, because this torch lacks functions that it "
+                          "follows; it needs libtorch_cpu, of PyTorch 2.4 or later");
+        return;
+    }
+    for (size_t i = 0; i < DTYPE_COUNT; i++) {
+        if (dtypes[i].name)
+            dtypes[i].dtype = tidy_dtype_opaque(dtypes[i].name, 1, dtypes[i].size_bytes);
+    }
+    ops_attach((uintptr_t)TORCH_REAL(AT_EMPTY));
+    tidy_probe_report("torch", TIDY_COVERAGE_FULL, "libtorch");
+    if (!python_attach())
+        tidy_probe_report("torch", TIDY_COVERAGE_PARTIAL,
+                          "this Python's frames cannot be read, so tensors have native stacks "
+                          "only; use CPython 3.9 to 3.14, built with its global lock");
+    domain = tidy_domain_open("torch");
+}
+
+bool storage_watching(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static atomic_bool attached;
+    static _Thread_local bool attaching; /* looking for symbols may run a library's initializers */
+    if (!atomic_load_explicit(&attached, memory_order_acquire)) {
+        if (attaching) return false;
+        attaching = true;
+        pthread_once(&once, attach);
+        attached = true;
+    }
+    return domain.id != 0;
+}
+
+void storage_expect(torch_sizes sizes, int32_t type)
+{
+    int64_t most_bytes = LARGEST_ELEMENT;
+    expected.rank = sizes.count <= MAX_RANK ? (int)sizes.count : -1;
+    for (size_t i = 0; i < sizes.count; i++) {
+        if (i < MAX_RANK) expected.dims[i] = sizes.items[i];
+        if (sizes.items[i] < 0 || __builtin_mul_overflow(most_bytes, sizes.items[i], &most_bytes))
+            expected.rank = -1;
+    }
+    expected.dtype = type >= 0 && type < DTYPE_COUNT ? dtypes[type].dtype : 0;
+    expected.pending = most_bytes > 0;
+}
+
+bool storage_forget_expected(void)
+{
+    bool pending = expected.pending;
+    expected.pending = false;
+    return pending;
+}
+
+static tidy_device open_device(torch_device device)
+{
+    char name[32];
+    if (device.type == TORCH_CUDA) snprintf(name, sizeof name, "cuda:%d", device.index);
+    else if (device.type == TORCH_HIP) snprintf(name, sizeof name, "hip:%d", device.index);
+    else if (device.type == TORCH_XPU) snprintf(name, sizeof name, "xpu:%d", device.index);
+    else snprintf(name, sizeof name, "torch-device-%d:%d", device.type, device.index);
+    tidy_device opened = tidy_device_foreign(name);
+    tidy_device_claim(opened);
+    return opened;
+}
+
+static accelerator *accelerator_of(torch_device device)
+{
+    if (device.index < 0) device.index = 0;
+    accelerator *found = &accelerators[(uint8_t)device.type % MAX_DEVICE_TYPES][device.index];
+    if (found->pool) return found;
+    tidy_device opened = open_device(device);
+    tidy_pool pool = tidy_pool_new("caching allocator", opened);
+    found->device = opened.id;
+    uint64_t none = 0;
+    if (!atomic_compare_exchange_strong(&found->pool, &none, pool.id)) tidy_pool_dispose(pool);
+    return found;
+}
+
+static inline tidy_note describe(uint64_t size_bytes, torch_device device, const char *kernel)
+{
+    tidy_note note = TIDY_NOTE_INIT;
+    note.domain = domain;
+    note.bytes = size_bytes;
+    note.rank = -1;
+    if (storage_forget_expected()) {
+        note.dtype = expected.dtype;
+        note.rank = expected.rank;
+        note.dims = expected.dims;
+    }
+    if (device.type != TORCH_CPU) note.device.id = accelerator_of(device)->device;
+    tidy_stack native = tidy_stack_capture();
+    tidy_stack python = python_stack();
+    note.stack = python.id ? python : native;
+    note.kernel = kernel ? kernel : ops_name(native);
+    return note;
+}
+
+void storage_add(const void *key, uint64_t size_bytes, torch_device device, const char *kernel)
+{
+    if (!key || !storage_watching()) return;
+    PROBE_KEEP_ERRNO;
+    tidy_note note = describe(size_bytes, device, kernel);
+    note.key = key;
+    tidy_note_add(&note);
+}
+
+void storage_remove(const void *key)
+{
+    if (!key || !storage_watching()) return;
+    PROBE_KEEP_ERRNO;
+    tidy_note_release(domain, key);
+}
+
+void storage_fail(uint64_t size_bytes, torch_device device, const char *message)
+{
+    if (!storage_watching()) return;
+    PROBE_KEEP_ERRNO;
+    tidy_note request = describe(size_bytes, device, NULL);
+    tidy_note_failure(&request, TIDY_ERROR_OUT_OF_MEMORY, message);
+}
+
+void storage_set_reserved(torch_device device, uint64_t reserved_bytes)
+{
+    if (!storage_watching()) return;
+    PROBE_KEEP_ERRNO;
+    accelerator *found = accelerator_of(device);
+    if (atomic_exchange(&found->reserved_bytes, reserved_bytes) != reserved_bytes)
+        tidy_pool_set_reserved((tidy_pool){found->pool}, reserved_bytes);
+}

@@ -1,0 +1,27 @@
+/* Torch's storages, as notes. An allocator is told only a size, so the functions that ask it for a
+ * tensor's storage first say here what the tensor will be. All of these keep errno. */
+#ifndef TORCH_STORAGE_H
+#define TORCH_STORAGE_H
+
+#include <stdbool.h>
+
+#include "torch/api.h"
+
+/* Whether this torch is one that the probe can follow. The first call finds out, and reports it. */
+bool storage_watching(void);
+
+/* Describes the thread's next allocation. */
+void storage_expect(torch_sizes sizes, int32_t type);
+
+/* Withdraws that. True if it had elements, and no allocation took it. */
+bool storage_forget_expected(void);
+
+/* `kernel` stands in for the running op, unless it is NULL. */
+void storage_add(const void *key, uint64_t size_bytes, torch_device device, const char *kernel);
+void storage_remove(const void *key);
+void storage_fail(uint64_t size_bytes, torch_device device, const char *message);
+
+/* What a device's caching allocator holds. */
+void storage_set_reserved(torch_device device, uint64_t reserved_bytes);
+
+#endif

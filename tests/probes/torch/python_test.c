@@ -1,0 +1,63 @@
+/* Importing torch takes seconds, so only the training loop is also run without us. */
+#include "probes/common/checks.h"
+
+#define SCRIPT PROGRAMS "/train.py"
+
+static json_t *check_twins(const char *scenario, const char *kind, const char *marker)
+{
+    assert_clean(test_record(PYTHON, SCRIPT, scenario, "fixed"));
+    json_t *found = checks_only(test_record(PYTHON, SCRIPT, scenario, "faulty"), kind);
+    assert_blames(found, SCRIPT, marker);
+    return found;
+}
+
+static void check_outputs(const json_t *leak)
+{
+    checks_tensor(leak, "aten::linear", "float32", "[4,10]");
+    /* The last result is not yet held when its line makes its last tensor. */
+    cr_assert_eq(test_json_integer(leak, "bytes"), 99 * 160);
+    cr_assert_str_eq(test_json_text(leak, "blame.function"), "prédire");
+    assert_contains(test_json_text(leak, "stack.0.file"), "torch/nn/modules/linear.py");
+    assert_contains(test_json_dump(test_json_at(leak, "stack")),
+                    test_format("train.py\",\"line\":%d", test_marker_line(SCRIPT, "CALLER")));
+}
+
+Test(python, blames_a_list_of_outputs)
+{
+    check_outputs(check_twins("outputs", "leak", "PREDICT"));
+}
+
+Test(python, reads_the_frames_of_another_thread)
+{
+    check_outputs(checks_only(test_record(PYTHON, SCRIPT, "thread", "faulty"), "leak"));
+}
+
+Test(python, blames_growth_by_cat)
+{
+    json_t *growth = check_twins("concat", "growth", "CONCAT");
+    cr_assert_str_eq(test_json_text(growth, "kernel"), "aten::cat");
+}
+
+Test(python, blames_a_running_loss_that_retains_its_graph)
+{
+    checks_tensor(check_twins("running_loss", "leak", "LOSS"), "aten::relu", "float32", "[8,64]");
+}
+
+Test(python, passes_training_with_an_optimizer_and_loader_workers)
+{
+    test_result result =
+        checks_record((test_command){.words = WORDS(PYTHON, SCRIPT, "training", "fixed")});
+    assert_clean(result);
+    size_t processes = 0;
+    test_glob(test_format("%s/*.jsonl", result.recordings), &processes);
+    cr_assert_eq(processes, 1 + 3 * 2, "each epoch has two workers");
+}
+
+Test(python, blames_kept_batches_in_shared_memory)
+{
+    json_t *leak = checks_only(test_record(PYTHON, SCRIPT, "training", "faulty"), "leak");
+    assert_blames(leak, SCRIPT, "BATCH");
+    cr_assert_str_eq(test_json_text(leak, "kernel"), "shared memory");
+    /* The one line also receives the labels, and what the workers have prepared. */
+    cr_assert(llabs(test_json_integer(leak, "tensors") - 150) <= 10, "%s", test_json_dump(leak));
+}
