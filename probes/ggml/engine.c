@@ -1,0 +1,94 @@
+#include "ggml/engine.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <tidyscope/probe.h>
+
+#include "common/module.h"
+
+/* The functions as one calling module sees them. */
+struct engine {
+    probe_span caller;
+    char *path;  /* the caller's; NULL to take what any module defines */
+    bool unsure; /* the caller knows no ggml, so this was a tail call or a foreign one */
+    _Atomic int watched;
+    _Atomic probe_function functions[ENGINE_FUNCTION_COUNT];
+    engine *next;
+};
+
+enum { UNASKED, WATCHED, DECLINED };
+
+#define SYMBOL_ROW(function, ...) {.name = #function},
+static probe_symbol symbols[] = {GGML_HOOKED_LIST(SYMBOL_ROW) GGML_CALLED_LIST(SYMBOL_ROW)};
+
+static engine *_Atomic engines;
+static engine any_engine;
+static _Thread_local engine *latest;
+
+static probe_function find_for(const char *path, int number)
+{
+    return probe_find_for(path, symbols[number].name);
+}
+
+__attribute__((noinline)) static engine *meet_caller(uintptr_t address)
+{
+    PROBE_KEEP_ERRNO;
+    probe_module module;
+    char path[PATH_MAX];
+    engine *made = probe_module_at(address, &module, path) ? calloc(1, sizeof *made) : NULL;
+    if (!made) return &any_engine;
+    made->caller = module.span;
+    made->path = strdup(path);
+    made->unsure = !find_for(path, ENGINE_ggml_init);
+    made->next = engines;
+    while (!atomic_compare_exchange_weak(&engines, &made->next, made)) continue;
+    return made;
+}
+
+engine *engine_of_caller(const void *return_address)
+{
+    engine *found = engines;
+    while (found && !probe_span_holds(found->caller, (uintptr_t)return_address))
+        found = found->next;
+    if (!found) found = meet_caller((uintptr_t)return_address);
+    if (found->unsure) return latest ? latest : &any_engine;
+    latest = found;
+    return found;
+}
+
+static probe_function find(engine *ggml, int number)
+{
+    probe_function function = ggml->path ? find_for(ggml->path, number) : NULL;
+    if (function) ggml->functions[number] = function;
+    return function;
+}
+
+probe_function engine_function(engine *ggml, int number)
+{
+    probe_function function = ggml->functions[number];
+    if (!function) function = find(ggml, number);
+    if (!function) function = ggml->functions[number] = probe_require(&symbols[number]);
+    return function;
+}
+
+static bool has(engine *ggml, int number)
+{
+    return (ggml->path ? find(ggml, number) : probe_find(&symbols[number])) != NULL;
+}
+
+bool engine_watched(engine *ggml)
+{
+    if (ggml->watched != UNASKED) return ggml->watched == WATCHED;
+    PROBE_KEEP_ERRNO;
+    bool complete = true;
+    for (int number = ENGINE_ggml_version + 1; number < ENGINE_FUNCTION_COUNT; number++)
+        complete = complete && has(ggml, number);
+    if (!complete)
+        tidy_probe_report("ggml", TIDY_COVERAGE_NONE,
+                          "the probe declined, because this ggml lacks functions that it calls");
+    else if (has(ggml, ENGINE_ggml_version))
+        tidy_probe_report("ggml", TIDY_COVERAGE_FULL, ENGINE(ggml, ggml_version)());
+    else tidy_probe_report("ggml", TIDY_COVERAGE_FULL, "unknown version");
+    ggml->watched = complete ? WATCHED : DECLINED;
+    return complete;
+}
