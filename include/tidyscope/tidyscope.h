@@ -6,6 +6,7 @@
 
 #include <tidyscope/core.h>
 #include <tidyscope/device.h>
+#include <tidyscope/dlpack.h>
 #include <tidyscope/dtype.h>
 #include <tidyscope/memory.h>
 #include <tidyscope/monitor.h>
