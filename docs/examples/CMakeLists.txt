@@ -9,7 +9,8 @@ target_link_libraries(example_ops PUBLIC tidyscope PRIVATE JPEG::JPEG m)
 
 # Each source is built as it stands, and as its twin, with FIXED defined.
 add_custom_target(example_programs)
-foreach(name photos decoded_images paging knn_growth oversized_workspace interleaved_warmup)
+foreach(name photos decoded_images paging knn_growth oversized_workspace interleaved_warmup
+             arena_engine)
   foreach(program ${name} ${name}_fixed)
     add_executable(example_${program} ${name}.c)
     target_link_libraries(example_${program} PRIVATE example_ops)

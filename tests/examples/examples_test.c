@@ -174,3 +174,19 @@ Test(interleaved_warmup, keeps_the_dry_run_and_the_real_run_apart)
                                  "face: warmed up, and will need 363776 bytes\n"
                                  "hand: score 301.1\n");
 }
+
+Test(arena_engine, forecasts_the_full_arena_and_blames_the_unreleased_reference)
+{
+    const char *source = TEST_SOURCE_ROOT "/docs/examples/arena_engine.c";
+    assert_clean(test_record(BUILD_FOLDER "/examples/arena_engine_fixed"));
+    test_result result = test_record(BUILD_FOLDER "/examples/arena_engine");
+    assert_status(result, 23);
+    assert_contains(result.err, "in about 44 more steps");
+    json_t *leak = test_only_finding(result.report, "leak");
+    assert_blames(leak, source, "LEAK");
+    cr_assert_str_eq(test_json_text(leak, "kernel"), "Embed");
+    cr_assert_eq(test_json_integer(leak, "tensors"), 64);
+    json_t *failure = test_only_finding(result.report, "out-of-memory");
+    cr_assert_str_eq(test_json_text(failure, "cause"), "leak");
+    cr_assert_eq(test_json_integer(failure, "request.reserved_bytes"), 64 * 4096);
+}
