@@ -95,8 +95,9 @@ void probe_count_as_engine(const char *file_name)
 {
     PROBE_KEEP_ERRNO;
     module_query query;
-    for (size_t i = 0; find_module(&query, 0, i); i++)
-        if (strcmp(basename(query.path), file_name) == 0) adopt_module(&query);
+    for (size_t i = 0; probe_module_numbered(i, &query.module, query.path); i++)
+        if (strcmp(basename(query.path), file_name) == 0)
+            adopt_module(query.module.span, query.path);
 }
 
 static bool in_engine(uintptr_t address)
