@@ -55,7 +55,7 @@ int main(void)
     tidy_blame_skip("^engine_");
 
     for (int request = 0; request < 100; request++) {
-        tensor *embedding = engine_new("Embed", 1024); /* LEAK */
+        tensor *embedding = engine_new("Embed", 1024);
         if (!embedding) return puts("the arena is full") < 0;
         engine_retain(embedding); /* for a cache, which soon drops it */
         engine_release(embedding);

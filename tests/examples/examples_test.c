@@ -177,13 +177,12 @@ Test(interleaved_warmup, keeps_the_dry_run_and_the_real_run_apart)
 
 Test(arena_engine, forecasts_the_full_arena_and_blames_the_unreleased_reference)
 {
-    const char *source = TEST_SOURCE_ROOT "/docs/examples/arena_engine.c";
-    assert_clean(test_record(BUILD_FOLDER "/examples/arena_engine_fixed"));
-    test_result result = test_record(BUILD_FOLDER "/examples/arena_engine");
+    assert_clean(test_record(EXAMPLE("arena_engine_fixed")));
+    test_result result = test_record(EXAMPLE("arena_engine"));
     assert_status(result, 23);
-    assert_contains(result.err, "in about 44 more steps");
+    assert_contains(before(result.err, "error[out-of-memory]"), "arena (256 KiB) runs out in");
     json_t *leak = test_only_finding(result.report, "leak");
-    assert_blames(leak, source, "LEAK");
+    assert_contains(blamed_line(leak, "arena_engine.c"), "engine_new(\"Embed\"");
     cr_assert_str_eq(test_json_text(leak, "kernel"), "Embed");
     cr_assert_eq(test_json_integer(leak, "tensors"), 64);
     json_t *failure = test_only_finding(result.report, "out-of-memory");
