@@ -41,6 +41,8 @@ typedef struct rise {
     double span;
     double amount;
     double events;
+    double balance;        /* the events' mean position in it, from 0 to 1 */
+    double earlier_events; /* before it */
 } rise;
 
 /* The bumps are in order, and each has at least one event. */

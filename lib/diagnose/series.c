@@ -73,6 +73,7 @@ static void set_clock(series *history, bool several)
             born = true;
         }
         point->effort = effort;
+        point->rounds = (i ? point[-1].rounds : 0) + (double)point->sample.rounds;
     }
 }
 
@@ -92,6 +93,8 @@ bool series_build(const profile *evidence, const uint32_t *sites, size_t site_co
 
     const profile_interval *intervals = evidence->intervals.items;
     bool ended = evidence->state != PROFILE_OPEN && count == evidence->intervals.count;
+    const profile_site *first = &evidence->sites.items[sites[0] - 1];
+    if (ended && site_count == 1 && first->threads > 1) out_series->shared = first;
     out_series->idle_effort =
         ended ? INFINITY
               : (double)(intervals[count - 1].tick - intervals[out_series->last_birth].tick);

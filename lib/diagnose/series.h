@@ -8,6 +8,7 @@ typedef struct series_point {
     profile_sample sample; /* where nothing changed, the levels carry over */
     uint64_t survivors;    /* of those born here */
     double effort;         /* the running total: the site's own clock, at its latest birth */
+    double rounds;         /* a running total too */
 } series_point;
 
 typedef struct series {
@@ -20,7 +21,8 @@ typedef struct series {
     uint64_t survivors;
     uint64_t kept; /* ever */
     double longest_life;
-    double idle_effort; /* since the last birth */
+    double idle_effort;         /* since the last birth */
+    const profile_site *shared; /* the one site, if its threads can be laid side by side */
 } series;
 
 /* Looks at the first `count` intervals. False when memory ran out. */

@@ -18,7 +18,7 @@ typedef struct trial {
     double *limits;  /* the most iterations that each of those can stand for */
     size_t settled;  /* the intervals before this one are judged */
     double least_share;
-    bool may_be_rare;
+    bool counts_tensors;
     rise_bump *bumps;
 } trial;
 
@@ -58,6 +58,18 @@ static profile_sample sum_between(const series *history, size_t first, size_t la
     return sum;
 }
 
+/* A site that disposes of much of what it makes is at work in every iteration, so its own rounds
+ * are a more even clock than ticks. They are scaled to ticks. */
+static double position_at(const series *history, axis clock, size_t index)
+{
+    const series_point *last = &history->points[history->last_birth];
+    bool busy =
+        history->births >= history->survivors + history->survivors / 2 + RISE_ITERATIONS / 2;
+    if (clock != BY_ROUNDS || !busy || last->rounds < RISE_ITERATIONS)
+        return history->points[index].effort;
+    return history->points[index].rounds * last->effort / last->rounds;
+}
+
 static rise_bump place_bump(const trial *test, axis clock, size_t index, double previous_end)
 {
     const series *history = test->history;
@@ -69,9 +81,9 @@ static rise_bump place_bump(const trial *test, axis clock, size_t index, double 
         bump.to = steps_begun(history, index);
         bump.events = fmin(bump.events, bump.to - bump.from);
     } else {
-        double effort = (double)point->sample.effort;
-        bump.to = point->effort;
-        bump.from = bump.to - effort + effort / fmax((double)point->sample.births, 1);
+        double before = index ? position_at(history, clock, index - 1) : 0;
+        bump.to = position_at(history, clock, index);
+        bump.from = before + (bump.to - before) / fmax((double)point->sample.births, 1);
     }
     if (clock != BY_BIRTHS) bump.events = fmin(bump.events, (double)point->sample.rounds);
     return bump;
@@ -113,10 +125,29 @@ static rise_rules rules_for(const trial *test, axis clock, bool idle_counts)
         rules.end = steps_begun(history, last_settled) + (idle_counts ? fmax(idle, 0) : 0);
         rules.run = steps_judged(history);
     } else {
-        rules.end = history->points[last_settled].effort + (idle_counts ? history->idle_effort : 0);
-        rules.run = ticks_judged(history);
+        rules.end =
+            position_at(history, clock, last_settled) + (idle_counts ? history->idle_effort : 0);
+        /* A thread's own work is its run, unless that is a small part of the process's. */
+        double own = history->points[history->last_birth].effort + history->idle_effort;
+        rules.run = fmin(ticks_judged(history), fmax(own, ticks_judged(history) / 8));
+        if (!idle_counts) rules.run -= fmin(history->idle_effort, rules.run / 2);
     }
     return rules;
+}
+
+/* Survivors are ticks too, so iterations that leave more and more of them would seem to come ever
+ * more slowly. Takes all but one of each iteration's off the clock, and returns how many. */
+static double discount_survivors(rise_bump *bumps, size_t count)
+{
+    double discount = 0;
+    for (size_t i = 0; i < count; i++) {
+        rise_bump *bump = &bumps[i];
+        double length = bump->to - bump->from;
+        bump->from -= discount;
+        discount += fmin(bump->amount - bump->events, length);
+        bump->to -= discount;
+    }
+    return discount;
 }
 
 static rise judge_axis(const trial *test, axis clock, bool idle_counts)
@@ -124,6 +155,9 @@ static rise judge_axis(const trial *test, axis clock, bool idle_counts)
     size_t count = list_bumps(test, clock);
     if (count == 0) return (rise){.verdict = RISE_NONE};
     rise_rules rules = rules_for(test, clock, idle_counts);
+    if (clock == BY_ROUNDS && test->counts_tensors &&
+        test->history->births == test->history->survivors)
+        rules.end -= discount_survivors(test->bumps, count);
     const rise_bump *last = &test->bumps[count - 1];
     size_t recent = test->bumps[count > RISE_ITERATIONS ? count - RISE_ITERATIONS : 0].index;
     double events = 0;
@@ -155,17 +189,24 @@ static bool loop_goes_on(const series *history, const rise *window)
 {
     const profile *evidence = history->evidence;
     size_t end = history->count - 1;
-    size_t middle = (window->first + history->last_birth) / 2;
-    if (history->last_birth == end) return false;
-    double rise_ticks = (double)(interval_at(history, history->last_birth)->tick -
-                                 series_start_of(evidence, middle).tick);
-    double tail_ticks =
-        (double)(interval_at(history, end)->tick - interval_at(history, history->last_birth)->tick);
+    if (history->last_birth == end || history->last_birth < window->first + 2) return false;
+    uint64_t start_tick = series_start_of(evidence, window->first).tick;
+    uint64_t last_tick = interval_at(history, history->last_birth)->tick;
+    size_t middle = window->first;
+    while (middle + 2 < history->last_birth &&
+           interval_at(history, middle + 1)->tick <= (start_tick + last_tick) / 2)
+        middle++;
+    double tail_share = (double)(interval_at(history, end)->tick - last_tick) /
+                        fmax((double)(last_tick - start_tick), 1);
     for (size_t i = 0; i < evidence->sites.count; i++) {
         const profile_site *site = &evidence->sites.items[i];
-        double during = (double)rounds_between(evidence, site, middle, history->last_birth);
+        double early = (double)rounds_between(evidence, site, window->first, middle);
+        double late = (double)rounds_between(evidence, site, middle + 1, history->last_birth - 1);
         double after = (double)rounds_between(evidence, site, history->last_birth + 1, end);
-        if (during >= 4 && after >= 3 && after / tail_ticks >= during / rise_ticks / 4) return true;
+        double per_iteration = fmax((early + late) / window->events, 1);
+        if (fmin(early, late) >= 2 && after >= 3 * per_iteration &&
+            after >= (early + late) * tail_share / 4)
+            return true;
     }
     return false;
 }
@@ -261,14 +302,13 @@ static double busiest_rounds(const series *history, const rise *window)
 static bool is_rare_leak(const trial *test, const rise *window, axis clock)
 {
     const series *history = test->history;
-    if (!test->may_be_rare || test->stage == TREND_LIVE || window->verdict != RISE_SHORT ||
-        window->events >= RISE_ITERATIONS)
+    if (!test->counts_tensors || test->stage == TREND_LIVE || window->verdict != RISE_SHORT ||
+        window->events >= RISE_ITERATIONS || window->earlier_events > 1 || window->balance < 0.25)
         return false;
     double own_rounds = (double)sum_between(history, window->first, window->last).rounds;
     bool among_disposed = own_rounds >= 4 * window->events;
     if (window->events < (among_disposed ? RARE_EVENTS_AMONG_DISPOSED : RARE_EVENTS)) return false;
-    double run = clock == BY_STEPS ? steps_judged(history) : ticks_judged(history);
-    if (window->span < run / 3) return false;
+    if (window->span < rules_for(test, clock, true).run / 3) return false;
     if (clock == BY_STEPS) return window->span >= fmax(2 * window->events, RISE_ITERATIONS);
     if (interval_at(history, history->count - 1)->step > 0 &&
         steps_spanned(history, window) < RISE_ITERATIONS)
@@ -285,6 +325,15 @@ static bool is_fatal_rise(const trial *test, const rise *window, axis clock)
     return window->events >= (clock == BY_ROUNDS ? FAILURE_EVENTS : FAILURE_BIRTHS);
 }
 
+static trend describe_window(const series *history, rise window)
+{
+    bool by_steps =
+        interval_at(history, history->count - 1)->step > 0 && steps_spanned(history, &window) >= 3;
+    double rounds = (double)sum_between(history, window.first, window.last).rounds;
+    return (trend){window, by_steps, false,
+                   by_steps ? steps_spanned(history, &window) : fmax(window.events, rounds)};
+}
+
 /* The best that any way of counting iterations makes of it. */
 static trend judge(const trial *test)
 {
@@ -297,14 +346,12 @@ static trend judge(const trial *test)
             clock == BY_STEPS ? judge_axis(test, clock, true) : judge_unmarked(test, clock);
         if (is_rare_leak(test, &window, clock) || is_fatal_rise(test, &window, clock))
             window.verdict = RISE_STEADY;
-        /* A slowing rise is not overruled by its last few births in a row. */
-        bool overruled = best.window.verdict == RISE_SLOWING && window.verdict == RISE_SHORT;
+        /* Where steps show a rise slowing, a rougher clock must find it clearly even. */
+        bool overruled =
+            best.window.verdict == RISE_SLOWING &&
+            (window.verdict == RISE_SHORT || (best.window.balance < 0.35 && window.balance < 0.45));
         if (window.verdict <= best.window.verdict || overruled) continue;
-        double rounds = (double)sum_between(history, window.first, window.last).rounds;
-        best.window = window;
-        best.by_steps = marked && steps_spanned(history, &window) >= 3;
-        best.iterations =
-            best.by_steps ? steps_spanned(history, &window) : fmax(window.events, rounds);
+        best = describe_window(history, window);
     }
     return best;
 }
@@ -341,11 +388,46 @@ static trend judge_survivors(trial *test)
     }
     for (size_t i = 0; i < history->count; i++)
         test->amounts[i] = test->limits[i] = (double)points[i].survivors;
-    test->may_be_rare = true;
+
     trend result = judge(test);
     double span = points[result.window.last].effort - points[result.window.first].effort;
     if (span < 3 * history->longest_life) result.window.verdict = RISE_NONE;
     return result;
+}
+
+/* The verdict comes from the threads' own clocks. The window is then put where as many of the
+ * latest survivors lie on the process's. */
+static trend judge_threads(const trial *test)
+{
+    const series *history = test->history;
+    const profile_cohorts *parts = &history->shared->thread_survivors;
+    rise_rules rules = rules_for(test, BY_ROUNDS, true);
+    rules.end = rules.run;
+    double width = rules.run / PROFILE_THREAD_PARTS;
+    rise_bump bumps[PROFILE_THREAD_PARTS];
+    size_t count = 0;
+    for (; count < parts->count && count < PROFILE_THREAD_PARTS; count++) {
+        double end = (double)parts->items[count].interval * width;
+        double tensors = (double)parts->items[count].tensors;
+        bumps[count] = (rise_bump){end - width, end, tensors, tensors, 0};
+    }
+    rules.every_time = history->births == history->survivors;
+    rise window = rise_judge(bumps, count, &rules);
+    window.last = history->last_birth;
+    while (window.last > 0 && !history->points[window.last].survivors) window.last--;
+    double later = 0;
+    for (window.first = window.last; window.first > history->first; window.first--) {
+        later += (double)history->points[window.first].survivors;
+        if (later >= window.amount) break;
+    }
+    bool enough = window.verdict == RISE_STEADY || is_rare_leak(test, &window, BY_ROUNDS);
+    if (enough) window.verdict = steps_allow(history, &window) ? RISE_STEADY : RISE_SHORT;
+    return describe_window(history, window);
+}
+
+static bool most_threads_rise(const series *history)
+{
+    return !history->shared || history->shared->threads_at_record * 2 > history->shared->threads;
 }
 
 /* Where tensors do get disposed of, but ever later, only the floor shows it. It must climb far
@@ -373,10 +455,13 @@ static trend judge_floor(trial *test)
     }
     test->settled = history->last_birth;
     test->least_share = 1.0 / 4;
-    test->may_be_rare = false;
+    test->counts_tensors = false;
     trend result = judge(test);
     result.backlog = true;
-    bool long_enough = test->stage != TREND_LIVE || result.window.amount >= high / 2;
+    /* Short lives would have left survivors to judge by, unless those went after a failure. */
+    bool long_enough =
+        (test->stage != TREND_LIVE || result.window.amount >= high / 2) &&
+        (test->stage == TREND_FAILURE || history->longest_life >= result.window.span / 32);
     if (result.window.verdict != RISE_STEADY || result.window.amount < 4 * fall || !long_enough)
         result.window.verdict = RISE_NONE;
     return result;
@@ -388,8 +473,10 @@ trend trend_of_count(const series *history, trend_stage stage, bool *out_failed)
     trial test;
     if (history->last_birth == history->count) return result;
     if (open_trial(history, stage, &test)) {
-        result = judge_survivors(&test);
-        if (result.window.verdict != RISE_STEADY && history->births > history->survivors) {
+        test.counts_tensors = true;
+        result = history->shared ? judge_threads(&test) : judge_survivors(&test);
+        if (result.window.verdict != RISE_STEADY && history->births > history->survivors &&
+            most_threads_rise(history)) {
             trend by_floor = judge_floor(&test);
             if (by_floor.window.verdict == RISE_STEADY) result = by_floor;
         }
@@ -398,6 +485,12 @@ trend trend_of_count(const series *history, trend_stage stage, bool *out_failed)
     }
     close_trial(&test);
     return result;
+}
+
+static double mean_size(const series *history, size_t first, size_t last)
+{
+    profile_sample sum = sum_between(history, first, last);
+    return fmax((double)sum.high_bytes, 1) / fmax((double)sum.high_tensors, 1);
 }
 
 /* Sizes that merely vary set a few records early on. Sizes that grow and start over, as a cache for
@@ -414,11 +507,14 @@ static bool is_growth(const series *history, const rise *window)
         earlier_peak = fmax(earlier_peak, (double)sample->high_bytes);
     }
     const profile_sample *last = &history->points[window->last].sample;
-    double more_tensors = (double)last->high_tensors - (double)earlier_count;
-    double first_bytes = (double)history->points[window->first].sample.high_bytes;
-    bool each_is_larger =
-        (double)last->high_bytes * (double)earlier_count > first_bytes * (double)last->high_tensors;
-    return each_is_larger && more_tensors <= window->events / 3 &&
+    double more_tensors = fmax((double)last->high_tensors - (double)earlier_count, 0);
+    double times_larger = mean_size(history, window->last, window->last) /
+                          mean_size(history, window->first, (2 * window->first + window->last) / 3);
+    double rounds = (double)sum_between(history, window->first, window->last).rounds;
+    /* The sum of many sizes that vary wanders, and so sets records too; but only now and then. */
+    bool relentless = window->events >= 0.75 * rounds && times_larger > 1;
+    bool count_is_level = more_tensors <= window->events / (relentless ? 3 : 6);
+    return count_is_level && (relentless || times_larger >= 1.5) &&
            (!started_over || (double)last->high_bytes >= 3 * earlier_peak);
 }
 
@@ -437,7 +533,8 @@ trend trend_of_bytes(const series *history, trend_stage stage, bool *out_failed)
             record += test.amounts[i];
         }
         result = judge(&test);
-        if (result.window.verdict != RISE_NONE && !is_growth(history, &result.window))
+        if (result.window.verdict != RISE_NONE &&
+            !(is_growth(history, &result.window) && most_threads_rise(history)))
             result.window.verdict = RISE_NONE;
     } else {
         *out_failed = true;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { DENSE_RECORDS = 24, MAX_COHORTS = 160, LONG_WORK_BIRTHS = 16 };
+enum { DENSE_RECORDS = 24, MAX_COHORTS = 160 };
 
 /* A tally that has no live tensor is taken over. With none free, the last one stands for all the
  * rest, and shows the latest. */
@@ -76,9 +76,13 @@ static void absorb(const cell *counts, cell_cohort *earlier, const cell_cohort *
 {
     uint64_t held = cell_cohort_held(counts, earlier) + cell_cohort_held(counts, later);
     uint64_t alive = earlier->alive + later->alive;
-    *earlier =
-        (cell_cohort){alive,           held - alive,   counts->total_births, earlier->first_effort,
-                      later->interval, later->end_tick};
+    *earlier = (cell_cohort){alive,
+                             held - alive,
+                             counts->total_births,
+                             earlier->first_effort,
+                             later->last_effort,
+                             later->interval,
+                             later->end_tick};
 }
 
 void cell_next_interval(cell *counts, const profile *history, uint64_t interval, uint64_t end_tick)
@@ -102,6 +106,7 @@ void cell_next_interval(cell *counts, const profile *history, uint64_t interval,
 
     counts->newest.interval = interval;
     counts->newest.end_tick = end_tick;
+    counts->newest.last_effort = counts->last_effort;
     if (cell_cohort_held(counts, &counts->newest) && !array_push(&counts->cohorts, counts->newest))
         clock_flag(CLOCK_LOST_MEMORY);
     counts->newest = (cell_cohort){0};
@@ -109,36 +114,6 @@ void cell_next_interval(cell *counts, const profile *history, uint64_t interval,
                                     .bytes = counts->open.bytes,
                                     .low_tensors = UINT64_MAX,
                                     .low_bytes = UINT64_MAX};
+    counts->first_bytes = counts->open.bytes;
     counts->dirty = false;
-}
-
-/* A server with a thread for each request is one long line of work, so there the idle time runs on
- * in the next thread that takes the shard. */
-void cell_end_thread(cell *counts, uint64_t effort)
-{
-    uint64_t births = counts->total_births - counts->births_before_thread;
-    if (births == 0) return;
-    counts->thread_ended = births >= LONG_WORK_BIRTHS;
-    counts->idle_at_thread_end = effort - counts->last_effort;
-    counts->births_before_thread = counts->total_births;
-}
-
-/* The next thread of such a server may also have taken another shard. */
-bool cell_was_taken_over(const cell *counts, const cell *siblings)
-{
-    if (counts->thread_ended || counts->total_births != counts->births_before_thread) return false;
-    for (; siblings; siblings = siblings->sibling)
-        if (siblings->birth_interval > counts->birth_interval) return true;
-    return false;
-}
-
-/* A thread that lives on may have handed its work to others, as one that loads a model does. */
-uint64_t cell_idle_effort(const cell *counts, const profile *history, uint64_t effort)
-{
-    if (counts->thread_ended && counts->total_births == counts->births_before_thread)
-        return counts->idle_at_thread_end;
-    size_t born = profile_interval_index(history, counts->birth_interval);
-    uint64_t own = effort - counts->last_effort;
-    uint64_t all = profile_last_interval(history).tick - history->intervals.items[born].tick;
-    return all > own ? all : own;
 }

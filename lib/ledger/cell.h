@@ -17,6 +17,7 @@ typedef struct cell_cohort {
     uint64_t dying;
     uint64_t stamp;
     uint64_t first_effort; /* no live one of them was born before it */
+    uint64_t last_effort;
     uint64_t interval;
     uint64_t end_tick;
 } cell_cohort;
@@ -63,6 +64,7 @@ typedef struct cell {
     uint64_t streak_last_effort;
 
     ARRAY(cell_cohort) cohorts; /* of closed intervals, the oldest first */
+    uint64_t first_bytes;       /* at the start of the open interval */
     uint64_t total_deaths;
     uint64_t total_pagings;
     uint64_t kept_tensors;
@@ -74,11 +76,6 @@ typedef struct cell {
     uint32_t escaped_to;
     uint32_t name;
     account *budget;
-
-    /* When a thread that worked here for long ends, the cell's idle time stops with it. */
-    uint64_t births_before_thread;
-    uint64_t idle_at_thread_end;
-    bool thread_ended;
 
     uint32_t stack;
     uint32_t kernel;
@@ -168,13 +165,5 @@ static inline void cell_count_death(cell *counts, uint8_t tally, uint64_t birth_
 /* Starts the cell's next interval, once `open` has been read. Cohorts whose intervals have been
  * merged are merged too. */
 void cell_next_interval(cell *counts, const profile *history, uint64_t interval, uint64_t end_tick);
-
-void cell_end_thread(cell *counts, uint64_t effort);
-
-/* Whether its last births were a short thread's, and the site has had later ones in other cells. */
-bool cell_was_taken_over(const cell *counts, const cell *siblings);
-
-/* How much work has been done since the cell's latest birth, which must be in `history`. */
-uint64_t cell_idle_effort(const cell *counts, const profile *history, uint64_t effort);
 
 #endif

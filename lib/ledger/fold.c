@@ -131,8 +131,20 @@ static void fold_ownership(profile_site *site, const cell *cells)
 void fold_site(const profile *history, profile_site *site, cell *cells, uint64_t end_tick)
 {
     profile_sample sample = {.interval = profile_last_interval(history).id};
+    bool born = false;
+    for (const cell *counts = cells; counts; counts = counts->sibling)
+        born |= counts->open.births > 0;
     for (cell *counts = cells; counts; counts = counts->sibling) {
         profile_sample_add(&sample, &counts->open);
+        /* Deaths in a thread that has finished may be a teardown too, and must not lower the floor.
+         */
+        if (born && !counts->open.births && counts->first_bytes >= counts->open.bytes) {
+            uint64_t bytes = counts->first_bytes - counts->open.bytes;
+            sample.low_tensors += counts->open.deaths;
+            sample.high_tensors += counts->open.deaths;
+            sample.low_bytes += bytes;
+            sample.high_bytes += bytes;
+        }
         if (counts->dirty) cell_next_interval(counts, history, sample.interval, end_tick);
     }
     if (!array_push(&site->samples, sample)) clock_flag(CLOCK_LOST_MEMORY);

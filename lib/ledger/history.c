@@ -7,6 +7,7 @@
 #include "ledger/context.h"
 #include "ledger/dtypes.h"
 #include "ledger/fold.h"
+#include "ledger/lanes.h"
 #include "ledger/names.h"
 #include "ledger/schedule.h"
 #include "ledger/thin.h"
@@ -235,14 +236,8 @@ void history_close_by_step(uint64_t step)
 void history_freeze(void)
 {
     close_and_hold(false);
-    for (uint32_t site = 1; site <= live.sites.count; site++) {
-        uint64_t idle = 0;
-        const cell *cells = state.links.items[site - 1].cells;
-        for (const cell *counts = cells; counts; counts = counts->sibling)
-            if (!cell_was_taken_over(counts, cells))
-                idle += cell_idle_effort(counts, &live, counts->home->births);
-        live.sites.items[site - 1].idle_effort = idle;
-    }
+    for (size_t i = 0; i < live.sites.count; i++)
+        lanes_fold(&live, &live.sites.items[i], state.links.items[i].cells);
 }
 
 void history_thaw(void)

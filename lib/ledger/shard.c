@@ -5,19 +5,29 @@ _Thread_local shard *shard_of_thread;
 
 static lock list_guard;
 static shard *first_shard;
+static bool any_reused;
 static shard_watch *watches;
 static _Atomic uint32_t chunk_count = 1; /* so that slot 0 is none */
 
 bool shard_attach(void)
 {
     lock_take(&list_guard);
+    size_t count = 0;
+    shard *spare = NULL;
     shard **link = &first_shard;
-    while (*link && (*link)->taken) link = &(*link)->next;
-    if (!*link) *link = mem_new_permanent(sizeof(shard));
-    shard_of_thread = *link;
-    if (*link) (*link)->taken = true;
+    for (; *link; link = &(*link)->next, count++)
+        if (!(*link)->taken && (!spare || (*link)->births < spare->births)) spare = *link;
+    if (spare && (!LEDGER_KEEPS_EVIDENCE || count > SHARD_THREADS_KEPT_APART)) any_reused = true;
+    else spare = *link = mem_new_permanent(sizeof(shard));
+    if (spare) spare->taken = true;
+    shard_of_thread = spare;
     lock_drop(&list_guard);
-    return shard_of_thread != NULL;
+    return spare != NULL;
+}
+
+bool shard_any_reused(void)
+{
+    return any_reused;
 }
 
 static void flush(shard *home)
@@ -36,8 +46,7 @@ void shard_detach(void)
     lock_take(&list_guard);
     lock_take(&home->guard);
     flush(home);
-    for (size_t i = 0; i < home->cells.count; i++)
-        cell_end_thread(home->cells.items[i], home->births);
+
     home->taken = false;
     lock_drop(&home->guard);
     lock_drop(&list_guard);
@@ -75,7 +84,7 @@ uint32_t shard_add_cell(shard *home, uint64_t site_key)
     counts->device = (uint16_t)site_key;
     counts->home = home;
     counts->churn = UINT64_MAX;
-    counts->last_effort = home->births;
+
     home->cells.items[home->cells.count++] = counts;
     return (uint32_t)home->cells.count;
 }

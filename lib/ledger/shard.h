@@ -12,6 +12,9 @@
 
 enum { SHARD_CHUNK_SLOTS = 1024, SHARD_BATCH_BYTES = 1 << 20, SHARD_GRAVES = 1024 };
 
+/* So many threads beside the first get a shard that no other has had. */
+enum { SHARD_THREADS_KEPT_APART = 16 };
+
 /* A shard's share of one device. Highs and moves are since the last settling. */
 typedef struct gauge {
     uint64_t tensors;
@@ -130,6 +133,7 @@ void shard_unlock_all(void);
 
 /* The rest need all the locks. */
 shard *shard_first(void);
+bool shard_any_reused(void);
 
 /* Makes the clock and every device's `open` exact. */
 void shard_settle(void);

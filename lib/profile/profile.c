@@ -11,6 +11,7 @@ void profile_site_destroy(profile_site *site)
     profile_site_clear_tallies(site);
     array_destroy(&site->tallies);
     array_destroy(&site->survivors);
+    array_destroy(&site->thread_survivors);
     array_destroy(&site->samples);
 }
 

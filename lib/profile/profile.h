@@ -52,6 +52,8 @@ typedef struct profile_cohort {
     uint64_t tensors;
 } profile_cohort;
 
+typedef ARRAY(profile_cohort) profile_cohorts;
+
 typedef struct profile_shape {
     const char *dtype;
     int rank; /* -1 if unknown */
@@ -75,7 +77,7 @@ typedef struct profile_budget {
     uint64_t peak_tensors;
 } profile_budget;
 
-enum { PROFILE_MAX_TALLIES = 4, PROFILE_MAX_DISPOSERS = 3 };
+enum { PROFILE_MAX_TALLIES = 4, PROFILE_MAX_DISPOSERS = 3, PROFILE_THREAD_PARTS = 64 };
 
 typedef struct profile_site {
     /* What it is: this never changes. */
@@ -86,14 +88,14 @@ typedef struct profile_site {
     ARRAY(profile_sample) samples; /* by rising interval */
 
     /* Its latest state: replaced as a whole. */
-    uint64_t revision;               /* of the profile, when this state or a sample last changed */
-    ARRAY(profile_cohort) survivors; /* by rising interval */
-    ARRAY(profile_tally) tallies;    /* the most telling first */
-    bool varied;                     /* it had more combinations than its tallies */
-    const char *name;                /* of the latest tensor that was given one */
-    uint64_t longest_life_ticks;     /* before its latest birth; summed over its threads */
-    uint64_t idle_effort;            /* its threads' ticks since that birth; set once closed */
-    uint64_t kept_tensors;           /* live now, as `kept_bytes` is */
+    uint64_t revision;            /* of the profile, when this state or a sample last changed */
+    profile_cohorts survivors;    /* by rising interval */
+    ARRAY(profile_tally) tallies; /* the most telling first */
+    bool varied;                  /* it had more combinations than its tallies */
+    const char *name;             /* of the latest tensor that was given one */
+    uint64_t longest_life_ticks;  /* before its latest birth; summed over its threads */
+    uint64_t idle_effort;         /* its threads' ticks since that birth; set once closed */
+    uint64_t kept_tensors;        /* live now, as `kept_bytes` is */
     uint64_t kept_bytes;
     uint64_t ever_kept;
     uint64_t ever_noted;
@@ -106,6 +108,13 @@ typedef struct profile_site {
     profile_budget budget;
 
     uint64_t condensed_made_bytes; /* what its samples added up to, if a report has fused them */
+
+    /* Set with `idle_effort`, where a few threads share the site; otherwise 0 and empty. */
+    uint64_t threads;
+    uint64_t threads_at_record; /* those in which it reached a new high near their end */
+    /* Its survivors, by the part of their own thread's work that they were born in, in place of an
+     * interval: from 1 to PROFILE_THREAD_PARTS. Those that may be in flight are left out. */
+    profile_cohorts thread_survivors;
 } profile_site;
 
 /* A device in an interval in which it changed. */

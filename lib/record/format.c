@@ -100,6 +100,8 @@ const field format_state[] = {
     MEMBER(profile_site, name, FIELD_TEXT),
     MEMBER(profile_site, longest_life_ticks, FIELD_COUNT),
     MEMBER(profile_site, idle_effort, FIELD_COUNT),
+    MEMBER(profile_site, threads, FIELD_COUNT),
+    MEMBER(profile_site, threads_at_record, FIELD_COUNT),
     MEMBER(profile_site, kept_tensors, FIELD_COUNT),
     MEMBER(profile_site, kept_bytes, FIELD_COUNT),
     MEMBER(profile_site, ever_kept, FIELD_COUNT),

@@ -239,15 +239,15 @@ static void add_intervals(lines *out, const profile *evidence, lines_progress *p
     }
 }
 
-static void add_survivors(json_out *json, const profile_site *site)
+static void add_cohorts(json_out *json, const char *key, const profile_cohorts *cohorts)
 {
-    if (site->survivors.count == 0) return;
-    json_out_begin_array(json, "survivors");
+    if (cohorts->count == 0) return;
+    json_out_begin_array(json, key);
     uint64_t previous = 0;
-    for (size_t i = 0; i < site->survivors.count; i++) {
-        json_out_exact_count(json, NULL, site->survivors.items[i].interval - previous);
-        json_out_exact_count(json, NULL, site->survivors.items[i].tensors);
-        previous = site->survivors.items[i].interval;
+    for (size_t i = 0; i < cohorts->count; i++) {
+        json_out_exact_count(json, NULL, cohorts->items[i].interval - previous);
+        json_out_exact_count(json, NULL, cohorts->items[i].tensors);
+        previous = cohorts->items[i].interval;
     }
     json_out_end_array(json);
 }
@@ -259,7 +259,8 @@ static void add_state(lines *out, const profile_site *site, size_t index, uint64
     size_t start = out->buffer.length;
     begin_item(out, "state", index, format_state, site);
     encode_array(json, "tallies", format_tally, &site->tallies);
-    add_survivors(json, site);
+    add_cohorts(json, "survivors", &site->survivors);
+    add_cohorts(json, "thread_survivors", &site->thread_survivors);
     size_t disposers = 0;
     while (disposers < PROFILE_MAX_DISPOSERS && site->disposers[disposers]) disposers++;
     add_numbers(json, "disposers", site->disposers, disposers);

@@ -139,19 +139,20 @@ static void load_tallies(loader *load, const json_t *line, profile_site *site)
     }
 }
 
-static void load_survivors(loader *load, const json_t *line, profile_site *site)
+static void load_cohorts(loader *load, const json_t *line, const char *key,
+                         profile_cohorts *cohorts)
 {
     decoder *in = &load->in;
-    const json_t *list = decode_array(in, line, "survivors", (size_t)2 * FORMAT_MAX_INTERVALS);
-    if (json_array_size(list) % 2) scan_fail(in->scan, "damaged: \"survivors\" must hold pairs");
-    site->survivors.count = 0;
+    const json_t *list = decode_array(in, line, key, (size_t)2 * FORMAT_MAX_INTERVALS);
+    if (json_array_size(list) % 2) scan_fail(in->scan, "damaged: \"%s\" must hold pairs", key);
+    cohorts->count = 0;
     profile_cohort cohort = {0};
     for (size_t i = 0; i < json_array_size(list) && !in->scan->failed; i += 2) {
-        uint64_t gap = decode_count(in, json_array_get(list, i), "survivors");
-        cohort.tensors = decode_count(in, json_array_get(list, i + 1), "survivors");
+        uint64_t gap = decode_count(in, json_array_get(list, i), key);
+        cohort.tensors = decode_count(in, json_array_get(list, i + 1), key);
         if (__builtin_add_overflow(cohort.interval, gap, &cohort.interval))
-            scan_fail(in->scan, "damaged: the intervals of \"survivors\" must rise");
-        decode_allocated(in, array_push(&site->survivors, cohort));
+            scan_fail(in->scan, "damaged: the intervals of \"%s\" must rise", key);
+        decode_allocated(in, array_push(cohorts, cohort));
     }
 }
 
@@ -165,7 +166,8 @@ static void load_state(loader *load, const json_t *line)
     decode_fields(in, line, format_state, site);
     decode_fields(in, json_object_get(line, "budget"), format_budget, &site->budget);
     load_tallies(load, line, site);
-    load_survivors(load, line, site);
+    load_cohorts(load, line, "survivors", &site->survivors);
+    load_cohorts(load, line, "thread_survivors", &site->thread_survivors);
     const json_t *disposers = decode_array(in, line, "disposers", PROFILE_MAX_DISPOSERS);
     for (size_t i = 0; i < PROFILE_MAX_DISPOSERS; i++)
         site->disposers[i] =

@@ -84,14 +84,16 @@ static void add_context(text *out, const profile_context *context)
 static void add_site(text *out, const profile_site *site)
 {
     NUMBERS("site", site->stack, site->device, site->varied, site->longest_life_ticks,
-            site->idle_effort, site->kept_tensors, site->kept_bytes, site->ever_kept,
-            site->ever_noted, site->ever_escaped, site->ever_pinning, site->disposers[0],
-            site->disposers[1], site->disposers[2], site->budget.max_bytes,
-            site->budget.max_tensors, site->budget.peak_bytes, site->budget.peak_tensors);
+            site->idle_effort, site->threads, site->threads_at_record, site->kept_tensors,
+            site->kept_bytes, site->ever_kept, site->ever_noted, site->ever_escaped,
+            site->ever_pinning, site->disposers[0], site->disposers[1], site->disposers[2],
+            site->budget.max_bytes, site->budget.max_tensors, site->budget.peak_bytes,
+            site->budget.peak_tensors);
     TEXTS(site->kernel, site->name, site->owner, site->escaped_from, site->escaped_to,
           site->budget.scope);
     PLAIN("samples", site->samples);
     PLAIN("survivors", site->survivors);
+    PLAIN("thread survivors", site->thread_survivors);
     const profile_tally *tally = NULL;
     EACH(tally, site->tallies)
     {

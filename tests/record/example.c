@@ -52,15 +52,17 @@ static void add_context(profile_context *context)
 static void add_sites(profile *evidence)
 {
     ADD(&evidence->sites, .stack = 1, .device = 2, .kernel = "DecodeImage", .varied = true,
-        .name = "photo", .longest_life_ticks = 31, .idle_effort = 32, .kept_tensors = 33,
-        .kept_bytes = 34, .ever_kept = 35, .ever_noted = 36, .ever_escaped = 37, .ever_pinning = 38,
-        .owner = "main", .escaped_from = "main/request", .escaped_to = "", .disposers = {2, 3, 1},
+        .name = "photo", .longest_life_ticks = 31, .idle_effort = 32, .threads = 4,
+        .threads_at_record = 3, .kept_tensors = 33, .kept_bytes = 34, .ever_kept = 35,
+        .ever_noted = 36, .ever_escaped = 37, .ever_pinning = 38, .owner = "main",
+        .escaped_from = "main/request", .escaped_to = "", .disposers = {2, 3, 1},
         .budget = {"budgeted", 41, 42, 43, 44});
     profile_site *site = array_last(&evidence->sites);
     ADD(&site->samples, 1, 51, 52, 53, 54, 55, 56000, 57, 58000, 59, 60, 61, 62, 63);
     ADD(&site->samples, 4, 20, 3, 70, 53, 70, UINT64_MAX, 5, INT64_MAX, 1, 2, 3, 0, 0);
     ADD(&site->survivors, 1, 7);
     ADD(&site->survivors, 2, 8);
+    ADD(&site->thread_survivors, 64, 9);
     ADD(&site->tallies, "main/request", shape_of("int32", 2048, 3), 71, 72);
     ADD(&site->tallies, NULL, {NULL, -1, NULL}, 0, 1);
     ADD(&site->tallies, "", {"bool", 0, NULL}, 1, 1);

@@ -1,0 +1,3 @@
+add_executable(workloads actors.c workload.c main.c)
+target_link_libraries(workloads PRIVATE tidyscope tidyscope_diagnose tidyscope_reader)
+add_test(NAME generated_workloads COMMAND workloads 1 1000)
