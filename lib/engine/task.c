@@ -87,6 +87,18 @@ bool task_make_room(task *work, task_entries *list)
     return array_reserve(list, list->count + list->count / 4 + 16) || list->count < list->capacity;
 }
 
+/* A tensor that is passed to and fro is listed anew each time, and its last entry is enough. */
+static void forget_repeats(task_entries *owned)
+{
+    map seen = {0};
+    for (size_t at = owned->count; at-- > 0;) {
+        uint64_t repeated = 0;
+        (void)map_put(&seen, owned->items[at].handle, 1, &repeated);
+        if (repeated) owned->items[at].handle = 0;
+    }
+    map_destroy(&seen);
+}
+
 void task_read_mail(task *work)
 {
     lock_take(&task_guard);
@@ -95,6 +107,8 @@ void task_read_mail(task *work)
     work->has_mail = false;
     lock_drop(&task_guard);
     for (size_t i = 0; i < mail.count; i++) {
+        if (work->owned.count == work->owned.capacity && !work->sweeps)
+            forget_repeats(&work->owned);
         bool listed = task_reserve(work, true);
         slot_owner owner = listed ? work->owner : (slot_owner){.task = work->owner.task};
         if (ledger_give(mail.items[i], owner, true) && owner.depth)
@@ -227,6 +241,8 @@ tidy_status tidy_tensor_give(tidy_tensor tensor, tidy_task handle)
     task *work = task_of_handle(handle.id);
     if (!work || work->handle != handle.id) return stale_task(__func__, handle, ENTRY_FRAME);
     if (!ledger_alive(tensor.id)) return misuse_stale_tensor(__func__, tensor, ENTRY_FRAME);
+    /* A task that only ever passes its gifts on must empty its inbox too. */
+    if (LOAD(self->current->has_mail)) task_read_mail(self->current);
     uint32_t serial = (uint32_t)(handle.id >> TASK_INDEX_BITS);
     uint32_t path = LOAD(work->owner_path);
     slot_owner owner = {serial, (uint16_t)path, path ? SLOT_IN_TRANSIT : SLOT_NO_OWNER};

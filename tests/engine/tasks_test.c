@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include "engine/helpers.h"
 
 EngineSuite(tasks);
@@ -118,5 +120,36 @@ Test(tasks, lose_a_gift_that_is_passed_on_before_they_run)
     assert_memory(1, 1, 8);
     assert_fails(tidy_tensor_give(gift, worker), TIDY_ERROR_STALE, "disposed of");
     assert_ok(tidy_scope_end(scope, NULL, 0));
+    assert_memory(0, 0, 0);
+}
+
+static size_t heap_bytes(void)
+{
+    struct mallinfo2 info = mallinfo2();
+    return info.uordblks + info.hblkhd;
+}
+
+Test(tasks, pass_buffers_to_and_fro_without_using_more_memory)
+{
+    tidy_task tasks[2] = {tidy_task_new("a"), tidy_task_new("b")};
+    tidy_scope scopes[2];
+    tidy_tensor buffers[2];
+    for (int i = 0; i < 2; i++) {
+        tidy_task_switch(tasks[i]);
+        scopes[i] = tidy_scope_begin("stage");
+        buffers[i] = new_bytes(1 + i);
+    }
+    size_t before = heap_bytes();
+    for (int round = 0; round < 100001; round++) {
+        for (int i = 0; i < 2; i++) {
+            tidy_task_switch(tasks[i]);
+            tidy_tensor_give(buffers[(i + round) % 2], tasks[1 - i]);
+        }
+    }
+    cr_assert_lt(heap_bytes(), before + 50000);
+    assert_ok(tidy_scope_end(scopes[1], NULL, 0));
+    assert_memory(1, 1, 2);
+    tidy_task_switch(tasks[0]);
+    assert_ok(tidy_scope_end(scopes[0], NULL, 0));
     assert_memory(0, 0, 0);
 }
