@@ -23,7 +23,7 @@ uint64_t clock_time_ns(void)
 
 void clock_set_source(uint64_t (*now_ns)(void *context), void *context)
 {
-    source = NULL;
+    source = (uint64_t(*)(void *))0; /* clang takes no NULL for an atomic function pointer */
     source_context = context;
     source = now_ns;
 }
