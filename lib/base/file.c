@@ -113,12 +113,26 @@ int file_close(file_out *file)
     return file->error;
 }
 
-int file_save(const char *path, const text *content)
+static int save(const char *path, const text *content, bool for_all)
 {
     if (content->failed) return ENOMEM;
+    int host_errno = errno;
     file_out file = file_replace(path);
+    if (for_all && !file.error && file.temporary_path.length && fchmod(file.fd, 0644) != 0)
+        file.error = errno;
+    errno = host_errno;
     file_write(&file, content->data, content->length);
     return file_close(&file);
+}
+
+int file_save(const char *path, const text *content)
+{
+    return save(path, content, false);
+}
+
+int file_publish(const char *path, const text *content)
+{
+    return save(path, content, true);
 }
 
 /* Cuts `path` short after each of its parts in turn. */

@@ -37,6 +37,9 @@ int file_close(file_out *file);
 /* file_replace, in one call. */
 int file_save(const char *path, const text *content);
 
+/* The same, for a file that other users must read: its mode is 0644. */
+int file_publish(const char *path, const text *content);
+
 /* As mkdir -p. `out_absolute`, which may be NULL, is given the directory's real path. */
 int file_make_directory(const char *path, text *out_absolute);
 

@@ -1,8 +1,11 @@
 #include "base/options.h"
 
+#include <signal.h>
 #include <string.h>
 
-enum { DEFAULT_DEPTH = 128, MAX_DEPTH = 1024, MAX_EXIT_STATUS = 255 };
+enum { DEFAULT_DEPTH = 128, MAX_DEPTH = 1024, MAX_EXIT_STATUS = 255, MAX_EVENTS = 500000 };
+
+#define DEFAULT_PROMETHEUS_PERIOD_NS UINT64_C(10000000000)
 
 static const char separators[] = ": \t\r\n";
 
@@ -157,15 +160,47 @@ static const char *set_depth(options *settings, const char *value)
     return parse_count(value, 1, MAX_DEPTH, &settings->depth) ? NULL : "1 to 1024 frames";
 }
 
+static const char *set_events(options *settings, const char *value)
+{
+    return parse_count(value, 0, MAX_EVENTS, &settings->events) ? NULL : "0 to 500000 events";
+}
+
+/* Only signals that mean nothing else may be taken. */
+static const char *set_snapshot_signal(options *settings, const char *value)
+{
+    uint64_t number = 0;
+    bool numbered = parse_count(value, 0, (uint64_t)SIGRTMAX, &number);
+    if (same_word(value, "usr1") || same_word(value, "sigusr1")) number = SIGUSR1;
+    else if (same_word(value, "usr2") || same_word(value, "sigusr2")) number = SIGUSR2;
+    else if (!numbered ||
+             (number && number != SIGUSR1 && number != SIGUSR2 && number < (uint64_t)SIGRTMIN))
+        return "USR1, USR2 or the number of a real-time signal";
+    settings->snapshot_signal = (int)number;
+    return NULL;
+}
+
+static const char *set_prometheus(options *settings, const char *value)
+{
+    return set_text(&settings->prometheus, value);
+}
+
+static const unit time_units[] = {
+    {"ms", 1000000}, {"s", 1000000000}, {"m", 60000000000}, {"h", 3600000000000}, {NULL, 0}};
+
+static const char *set_prometheus_period(options *settings, const char *value)
+{
+    return parse_quantity(value, time_units, &settings->prometheus_period_ns)
+               ? NULL
+               : "a time such as 500ms, 15s or 2m";
+}
+
 static const char *set_warmup(options *settings, const char *value)
 {
-    static const unit units[] = {
-        {"ms", 1000000}, {"s", 1000000000}, {"m", 60000000000}, {"h", 3600000000000}, {NULL, 0}};
     uint64_t steps = 0;
     uint64_t duration_ns = 0;
     bool manual = same_word(value, "manual");
     if (!manual && !parse_count(value, 0, UINT64_MAX, &steps) &&
-        !parse_quantity(value, units, &duration_ns))
+        !parse_quantity(value, time_units, &duration_ns))
         return "a number of steps, a time such as 90s, 5m or 2h, or 'manual'";
     settings->warmup_steps = steps;
     settings->warmup_ns = duration_ns;
@@ -219,18 +254,31 @@ static const struct {
     const char *name;
     const char *(*set)(options *settings, const char *value);
 } keys[] = {
-    {"output", set_output},     {"run_id", set_run_id},
-    {"launcher", set_launcher}, {"warn", set_warn},
-    {"summary", set_summary},   {"exitcode", set_exitcode},
-    {"fail_on", set_fail_on},   {"depth", set_depth},
-    {"warmup", set_warmup},     {"verify_stacks", set_verify_stacks},
-    {"skip", add_skip},         {"expect", add_expect},
+    {"output", set_output},
+    {"run_id", set_run_id},
+    {"launcher", set_launcher},
+    {"warn", set_warn},
+    {"summary", set_summary},
+    {"exitcode", set_exitcode},
+    {"fail_on", set_fail_on},
+    {"depth", set_depth},
+    {"warmup", set_warmup},
+    {"verify_stacks", set_verify_stacks},
+    {"skip", add_skip},
+    {"expect", add_expect},
     {"budget", add_budget},
+    {"events", set_events},
+    {"snapshot_signal", set_snapshot_signal},
+    {"prometheus", set_prometheus},
+    {"prometheus_period", set_prometheus_period},
 };
 
 void options_init(options *out_settings)
 {
-    *out_settings = (options){.warn = true, .summary = true, .depth = DEFAULT_DEPTH};
+    *out_settings = (options){.warn = true,
+                              .summary = true,
+                              .depth = DEFAULT_DEPTH,
+                              .prometheus_period_ns = DEFAULT_PROMETHEUS_PERIOD_NS};
 }
 
 void options_destroy(options *settings)
@@ -238,6 +286,7 @@ void options_destroy(options *settings)
     mem_free(settings->output);
     mem_free(settings->run_id);
     mem_free(settings->fail_on);
+    mem_free(settings->prometheus);
     for (size_t i = 0; i < settings->skips.count; i++) mem_free(settings->skips.items[i]);
     for (size_t i = 0; i < settings->expects.count; i++)
         mem_free(settings->expects.items[i].pattern);

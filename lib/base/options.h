@@ -28,6 +28,10 @@ typedef struct options {
     uint64_t warmup_steps; /* warmup=200 */
     uint64_t warmup_ns;    /* warmup=90s, 5m or 2h */
     bool warmup_manual;    /* warmup=manual: until tidy_warmup_end */
+    uint64_t events;       /* the size of the ring of births and deaths; 0 for none */
+    int snapshot_signal;   /* 0 for none */
+    char *prometheus;      /* a .prom file, or a folder for them; NULL for none */
+    uint64_t prometheus_period_ns;
     ARRAY(char *) skips;
     ARRAY(options_bound) expects;
     ARRAY(options_bound) budgets;

@@ -3,18 +3,11 @@
 #include <string.h>
 
 #include "cli/output.h"
+#include "cli/progress.h"
 #include "cli/runs.h"
+#include "diagnose/diagnose.h"
 #include "record/reader.h"
-#include "stack/symbols.h"
-
-void evidence_resolve(evidence_set *set)
-{
-    if (set->profiles.count == 0) return;
-    symbols *resolver = symbols_open();
-    for (size_t i = 0; i < set->profiles.count; i++)
-        symbols_resolve_all(resolver, &set->profiles.items[i].stacks);
-    if (resolver) symbols_close(resolver);
-}
+#include "report/usage.h"
 
 static bool add_skip(profile_context *context, const char *pattern)
 {
@@ -45,14 +38,57 @@ static bool add_settings(profile_context *context, const options *settings)
     return true;
 }
 
-void evidence_judge(const request *asked, evidence_set *set)
+void evidence_digest(const request *asked, evidence_set *set, profile *evidence)
 {
-    bool applied = true;
-    for (size_t i = 0; i < set->profiles.count; i++)
-        if (!add_settings(&set->profiles.items[i].context, &asked->settings)) applied = false;
-    report_build(set->profiles.items, set->profiles.count, &set->verdict);
-    gate_apply(&asked->rules, &set->verdict);
-    if (!applied) set->verdict.findings.failed = true;
+    finding_list own = {0};
+    if (!set->resolver) set->resolver = symbols_open();
+    symbols_resolve_all(set->resolver, &evidence->stacks);
+    own.failed = !add_settings(&evidence->context, &asked->settings);
+    diagnose_profile(evidence, &own);
+    usage_condense(evidence, &own);
+    if (!array_push(&set->judged, own)) finding_list_destroy(&own);
+    else
+        (void)map_put(&set->judged_by_path, (uintptr_t)evidence->source_path, set->judged.count,
+                      NULL);
+}
+
+/* NULL if memory ran out when it was digested. */
+static finding_list *findings_of(const evidence_set *set, const profile *evidence)
+{
+    uint64_t place = map_get(&set->judged_by_path, (uintptr_t)evidence->source_path);
+    return place ? &set->judged.items[place - 1] : NULL;
+}
+
+bool evidence_has_errors(const evidence_set *set, const profile *evidence)
+{
+    const finding_list *own = findings_of(set, evidence);
+    return own && own->all.count && finding_kind_severity(own->all.items[0].kind) == FINDING_ERROR;
+}
+
+void evidence_conclude(evidence_set *set)
+{
+    progress_show("merging the findings");
+    report_begin(set->profiles.items, set->profiles.count, &set->verdict);
+    for (size_t i = 0; i < set->profiles.count; i++) {
+        finding_list *own = findings_of(set, &set->profiles.items[i]);
+        if (own) report_adopt(&set->verdict, &set->profiles.items[i], own);
+        else set->verdict.findings.failed = true;
+    }
+    report_finish(&set->verdict);
+}
+
+typedef struct loading {
+    const request *asked;
+    evidence_set *set;
+} loading;
+
+static void digest_file(profile *evidence, size_t file_count, void *context)
+{
+    const loading *job = context;
+    size_t done = job->set->profiles.count;
+    progress_show("judging file %zu of %zu", done, file_count);
+    evidence_digest(job->asked, job->set, evidence);
+    if (done < file_count) progress_show("reading file %zu of %zu", done + 1, file_count);
 }
 
 bool evidence_load(const request *asked, evidence_set *out_set)
@@ -60,12 +96,12 @@ bool evidence_load(const request *asked, evidence_set *out_set)
     *out_set = (evidence_set){0};
     text problem = {0};
     text remark = {0};
-    bool loaded = record_read_paths(asked->operands.items, asked->operands.count,
-                                    &out_set->profiles, &problem) &&
-                  runs_select(asked, &out_set->profiles, &remark, &problem);
+    progress_show("reading");
+    bool loaded = record_read_each(asked->operands.items, asked->operands.count, digest_file,
+                                   &(loading){asked, out_set}, &out_set->profiles, &problem) &&
+                  runs_select(asked, out_set, &remark, &problem);
     if (loaded) {
-        evidence_resolve(out_set);
-        evidence_judge(asked, out_set);
+        evidence_conclude(out_set);
         if (out_set->profiles.count == 0) text_add(&remark, "no recording or snapshot was found");
         if (remark.length) report_add_remark(&out_set->verdict, &remark);
     } else {
@@ -79,5 +115,10 @@ bool evidence_load(const request *asked, evidence_set *out_set)
 void evidence_destroy(evidence_set *set)
 {
     report_destroy(&set->verdict);
+    for (size_t i = 0; i < set->judged.count; i++) finding_list_destroy(&set->judged.items[i]);
+    array_destroy(&set->judged);
+    map_destroy(&set->judged_by_path);
+    symbols_close(set->resolver);
     profile_list_destroy(&set->profiles);
+    progress_end();
 }

@@ -4,20 +4,29 @@
 
 #include "cli/request.h"
 #include "profile/list.h"
+#include "stack/symbols.h"
 
 /* All zero is empty. */
 typedef struct evidence_set {
     profile_list profiles;
     report verdict;
+    symbols *resolver;
+    ARRAY(finding_list) judged; /* each profile's own findings, until the verdict takes them */
+    map judged_by_path;         /* their places, from 1, by the address of its source_path */
 } evidence_set;
 
 /* Reads the request's operands, keeps the runs that it asks for, and judges them. Says why on
  * stderr when it fails. Destroy the set either way. */
 bool evidence_load(const request *asked, evidence_set *out_set);
 
-/* The two last steps of that, for profiles that were read some other way. */
-void evidence_resolve(evidence_set *set);
-void evidence_judge(const request *asked, evidence_set *set);
+/* The steps of that, for profiles that are read some other way. Digest each as soon as it is in the
+ * set: it is resolved, judged, and loses the history that no report needs, so that hundreds fit in
+ * memory. Then conclude. */
+void evidence_digest(const request *asked, evidence_set *set, profile *evidence);
+void evidence_conclude(evidence_set *set);
+
+/* Between those steps. */
+bool evidence_has_errors(const evidence_set *set, const profile *evidence);
 
 void evidence_destroy(evidence_set *set);
 

@@ -4,7 +4,7 @@
 #include "cli/launch.h"
 #include "cli/output.h"
 
-static const request_verb *const verbs[] = {&run_verb, &report_verb, &check_verb};
+static const request_verb *const verbs[] = {&run_verb, &report_verb, &check_verb, &diff_verb};
 
 static void add_overview(text *page)
 {

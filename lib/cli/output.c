@@ -9,9 +9,11 @@
 #include "base/file.h"
 #include "base/os.h"
 #include "cli/gate_flags.h"
+#include "cli/progress.h"
 
 void output_problem(const char *format, ...)
 {
+    progress_end();
     text words = {0};
     va_list arguments;
     va_start(arguments, format);
@@ -28,6 +30,7 @@ void output_problem(const char *format, ...)
 
 bool output_text(const text *content, int fd)
 {
+    progress_end();
     int error = content->failed ? ENOMEM : 0;
     for (size_t done = 0; !error && done < content->length;) {
         ssize_t written = write(fd, content->data + done, content->length - done);
@@ -56,13 +59,13 @@ static bool is_evidence(const report *verdict, const char *path)
     return false;
 }
 
-static bool save(const report *verdict, const text *content, const char *path)
+static bool save(const report *verdict, const text *content, const char *path, bool for_all)
 {
     if (is_evidence(verdict, path)) {
         output_problem("%s is one of the inputs; write the report to another file", path);
         return false;
     }
-    int error = file_save(path, content);
+    int error = for_all ? file_publish(path, content) : file_save(path, content);
     if (error)
         output_problem("cannot write %s: %s", path,
                        error == ELOOP ? "it is a symbolic link" : strerror(error));
@@ -80,8 +83,18 @@ bool output_report(const request *asked, const report *verdict, const char *path
                           .allow_empty = asked->allow_empty,
                           .root = root.data};
     text content = {0};
+    const char *format = asked->format->name;
+    if (strcmp(format, "pprof") == 0 && !path && isatty(fd)) {
+        output_problem("pprof's format is binary; write it to a file, or pipe it");
+        return false;
+    }
+    progress_show("writing the report");
     asked->format->render(verdict, style, &content);
-    bool written = path ? save(verdict, &content, path) : output_text(&content, fd);
+    if (strcmp(format, "folded") == 0 && !content.length && verdict->observed)
+        output_problem("nothing is live at the end; --format folded-peak shows the peak");
+    /* node_exporter is another user. */
+    bool for_all = strcmp(format, "prometheus") == 0;
+    bool written = path ? save(verdict, &content, path, for_all) : output_text(&content, fd);
     text_destroy(&content);
     text_destroy(&root);
     return written;

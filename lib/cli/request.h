@@ -49,6 +49,7 @@ struct request {
 extern const request_verb run_verb;
 extern const request_verb report_verb;
 extern const request_verb check_verb;
+extern const request_verb diff_verb;
 
 /* `words` follow the verb, end with NULL and must outlive the request. Destroy it either way. */
 bool request_parse(const request_verb *verb, char *const *words, request *out_request,

@@ -59,7 +59,7 @@ static int watch(const request *asked, session *run, const preload *probes, bool
     }
     session_judge(run, asked, outcome);
     const report *verdict = &run->evidence.verdict;
-    *out_keep = is_worth_keeping(asked, verdict);
+    *out_keep = is_worth_keeping(asked, verdict) || session_has_snapshots(run);
     add_remarks(run, probes, outcome, *out_keep);
     if (asked->as_test) *out_signal = test_signal(asked, verdict, outcome);
     /* The runner may match the output against a pattern. */

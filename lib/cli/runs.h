@@ -2,12 +2,11 @@
 #ifndef CLI_RUNS_H
 #define CLI_RUNS_H
 
-#include "cli/request.h"
-#include "profile/list.h"
+#include "cli/evidence.h"
 
-/* Keeps each folder's latest run, every process that belongs to no run and every file that was
- * named itself; or else what --run-id or --all-runs ask for. `out_remark` names the runs that were
- * left out, if any were. */
-bool runs_select(const request *asked, profile_list *profiles, text *out_remark, text *out_problem);
+/* Keeps each folder's latest run with the other parts of its job, every process that belongs to no
+ * run and every file that was named itself; or else what --run-id or --all-runs ask for.
+ * `out_remark` names the runs that were left out, if any were. */
+bool runs_select(const request *asked, evidence_set *set, text *out_remark, text *out_problem);
 
 #endif

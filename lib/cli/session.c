@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "cli/progress.h"
 #include "record/reader.h"
 #include "record/writer.h"
 
@@ -117,7 +118,7 @@ bool session_open(request *asked, session *out_session, text *out_problem)
     return right;
 }
 
-static void read_recording(session *run, const char *path, text *out_gap)
+static void read_recording(session *run, const request *asked, const char *path, text *out_gap)
 {
     profile evidence;
     text problem = {0};
@@ -127,7 +128,10 @@ static void read_recording(session *run, const char *path, text *out_gap)
         bool ours = evidence.process.run
                         ? strcmp(evidence.process.run, text_string(&run->run_id)) == 0
                         : !evidence.process.pid;
-        if (ours && array_push(&run->evidence.profiles, evidence)) return;
+        if (ours && array_push(&run->evidence.profiles, evidence)) {
+            evidence_digest(asked, &run->evidence, array_last(&run->evidence.profiles));
+            return;
+        }
         if (ours) text_format(&problem, "%s: out of memory", path);
         profile_destroy(&evidence);
     }
@@ -138,15 +142,17 @@ static void read_recording(session *run, const char *path, text *out_gap)
     text_destroy(&problem);
 }
 
-static void read_recordings(session *run, text *out_gap)
+static void read_recordings(session *run, const request *asked, text *out_gap)
 {
     intern_pool paths = {0};
     int error = list_recordings(run, &paths);
     if (error)
         text_format(out_gap, "the folder of recordings could not be read: %s", strerror(error));
-    for (size_t i = 0; i < paths.texts.count; i++)
+    for (size_t i = 0; i < paths.texts.count; i++) {
+        progress_show("judging file %zu of %zu", i + 1, paths.texts.count);
         if (!intern_find(&run->older_files, paths.texts.items[i]))
-            read_recording(run, paths.texts.items[i], out_gap);
+            read_recording(run, asked, paths.texts.items[i], out_gap);
+    }
     intern_destroy(&paths);
 }
 
@@ -187,7 +193,7 @@ static void record_for_command(session *run, const request *asked, launch_outcom
         .signal = outcome.signal,
     };
     record_writer *writer = record_open(text_string(&run->folder), &stand_in);
-    if (writer) read_recording(run, record_path(writer), out_gap);
+    if (writer) read_recording(run, asked, record_path(writer), out_gap);
     else
         text_format(out_gap, "%sthe command's end could not be recorded: %s",
                     out_gap->length ? "; " : "", strerror(errno));
@@ -199,13 +205,12 @@ void session_judge(session *run, const request *asked, launch_outcome outcome)
 {
     profile_list *profiles = &run->evidence.profiles;
     text gap = {0};
-    read_recordings(run, &gap);
+    read_recordings(run, asked, &gap);
     bool hidden = profiles->count == 0 && run->older_files.texts.count > 0;
     if (!find_command(run, outcome.pid) && (outcome.signal || hidden))
         record_for_command(run, asked, outcome, &gap);
     profile *command = find_command(run, outcome.pid);
     if (command) command->signal = outcome.signal;
-    evidence_resolve(&run->evidence);
     text remark = {0};
     for (size_t i = 0; i < profiles->count; i++) {
         int error = profiles->items[i].process.pid ? record_amend(&profiles->items[i]) : 0;
@@ -214,11 +219,20 @@ void session_judge(session *run, const request *asked, launch_outcome outcome)
                         "symbols could not be stored (%s), so a later report needs the binaries",
                         strerror(error));
     }
-    evidence_judge(asked, &run->evidence);
+    evidence_conclude(&run->evidence);
     if (gap.length) report_add_gap(&run->evidence.verdict, &gap);
     if (remark.length) report_add_remark(&run->evidence.verdict, &remark);
     text_destroy(&remark);
     text_destroy(&gap);
+}
+
+bool session_has_snapshots(const session *run)
+{
+    intern_pool paths = {0};
+    list_files(&run->folder, "^tidyscope-snapshot-", &paths);
+    bool found = paths.texts.count > 0;
+    intern_destroy(&paths);
+    return found;
 }
 
 void session_close(session *run, bool keep)

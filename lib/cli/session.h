@@ -20,6 +20,9 @@ bool session_open(request *asked, session *out_session, text *out_problem);
 /* Reads this run's recordings, stores their symbols and the command's end in them, and judges. */
 void session_judge(session *run, const request *asked, launch_outcome outcome);
 
+/* Whether a signal has made a process write a snapshot into the folder. */
+bool session_has_snapshots(const session *run);
+
 /* A temporary folder is removed, unless it is to be kept. */
 void session_close(session *run, bool keep);
 

@@ -20,6 +20,12 @@ static tidy_status accept_text(const char *function, const char *argument)
     return error_set(TIDY_ERROR_ARGUMENT, "%s: the pattern is NULL or empty", function);
 }
 
+tidy_status tidy_timeline_write(const char *path)
+{
+    (void)path;
+    return refuse(__func__);
+}
+
 tidy_status tidy_snapshot_write(const char *path)
 {
     (void)path;

@@ -9,6 +9,7 @@
 #include "ledger/fold.h"
 #include "ledger/lanes.h"
 #include "ledger/names.h"
+#include "ledger/ring.h"
 #include "ledger/schedule.h"
 #include "ledger/thin.h"
 #include "stack/capture.h"
@@ -161,6 +162,14 @@ void history_rebase_time(uint64_t old_now_ns)
     state.first_time_ns += clock_time_ns() - old_now_ns;
 }
 
+uint64_t history_time_of(uint64_t clock_ns)
+{
+    uint64_t elapsed = clock_ns - state.first_time_ns;
+    uint64_t last_ns = profile_last_interval(&live).time_ns;
+    if ((int64_t)elapsed < 0) return 0;
+    return elapsed < last_ns ? elapsed : last_ns;
+}
+
 static bool has_news(const profile_interval *next)
 {
     profile_interval last = profile_last_interval(&live);
@@ -216,6 +225,7 @@ static void close_and_hold(bool at_step)
     STORE(clock_state.due_step, state.first_step + state.plan.due_step);
     STORE(clock_state.due_bytes, all->peak_bytes + all->peak_bytes / 8);
     STORE(clock_state.heed_records, state.plan.heed_records);
+    STORE(clock_state.close_due, false);
     STORE(clock_state.close_wanted, false);
     for (shard *home = shard_first(); home; home = home->next) shard_flush_ticks(home);
     context_add_troubles(&live);
@@ -243,12 +253,6 @@ void history_freeze(void)
 void history_thaw(void)
 {
     shard_unlock_all();
-}
-
-void history_finish(void)
-{
-    history_freeze();
-    history_thaw();
 }
 
 static uint64_t time_of_tick(uint64_t tick)
@@ -311,6 +315,7 @@ void history_forget_parent(void)
 {
     shard_settle();
     shard_forget_parent();
+    ring_clear();
     size_t changed_count = 0;
     (void)history_take_changed(&changed_count);
     for (size_t i = 0; i < live.sites.count; i++) {
@@ -331,6 +336,7 @@ void history_forget_parent(void)
     state.first_step = LOAD(clock_state.steps);
     STORE(clock_state.opened_tick, state.first_tick);
     STORE(clock_state.due_tick, 0);
+    STORE(clock_state.close_due, false);
     STORE(clock_state.close_wanted, false);
     for (shard *home = shard_first(); home; home = home->next) shard_flush_ticks(home);
 }

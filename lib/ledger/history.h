@@ -32,8 +32,8 @@ uint32_t history_site(uint64_t site_key);
 
 void history_add_disposer(uint64_t site_key, uint32_t stack);
 
-/* The last close before the exit. */
-void history_finish(void);
+/* A reading of clock_time_ns as a time within the closed intervals. */
+uint64_t history_time_of(uint64_t clock_ns);
 
 /* Call it after the clock's source is replaced, with the old source's last reading. */
 void history_rebase_time(uint64_t old_now_ns);

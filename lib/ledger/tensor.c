@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "ledger/ring.h"
+
 #define HOT static inline __attribute__((always_inline))
 
 enum { SAMPLE_EVERY_DEATHS = 1 << 16 };
@@ -165,6 +167,7 @@ HOT uint32_t create(shard *home, const ledger_birth *birth, bool holds, uint32_t
     if (LIKELY(!(birth->flags & TIDY_TENSOR_VARIABLE)))
         count_on_device(home, birth, own_bytes, holds);
     if (UNLIKELY(birth->flags & SLOT_PIN)) return number;
+    ring_note(home, record, true);
     if (UNLIKELY(++home->unflushed_ticks >= home->tick_quota)) shard_flush_ticks(home);
     return number;
 }
@@ -253,6 +256,7 @@ HOT void count_off_device(shard *home, device *place)
 
 HOT void count_death(shard *home, slot *record, ledger_remains *out_remains)
 {
+    ring_note(home, record, false);
     home->deaths++;
     cell *counts = shard_touch_cell(home, record);
     if (!counts) return;

@@ -57,7 +57,8 @@ static void write_timeline(profile *history, void *context)
     call *made = context;
     report verdict;
     text document = {0};
-    history_finish();
+    history_freeze();
+    history_thaw();
     monitor_judge_now(history, &verdict);
     report_timeline(&verdict, (report_style){0}, &document);
     end_writing(made, file_save(made->argument, &document));

@@ -4,6 +4,7 @@
 #include "diagnose/blame.h"
 #include "ledger/clock.h"
 #include "ledger/context.h"
+#include "monitor/errands.h"
 #include "monitor/monitor.h"
 #include "monitor/postmortem.h"
 #include "monitor/process.h"
@@ -32,10 +33,13 @@ static void close_if_due(profile *history, void *context)
     }
     /* Another thread may have closed it while this one waited. */
     bool step_due = at_step && LOAD(clock_state.steps) >= LOAD(clock_state.due_step);
-    if (!step_due && !LOAD(clock_state.close_wanted)) return;
-    if (history->intervals.count == 0) mem_emergency_prepare();
-    history_close(at_step);
-    monitor_review(history);
+    STORE(clock_state.close_wanted, false);
+    if (step_due || LOAD(clock_state.close_due)) {
+        if (history->intervals.count == 0) mem_emergency_prepare();
+        history_close(at_step);
+        monitor_review(history);
+    }
+    errands_run(history);
 }
 
 static void close_interval(bool at_step)

@@ -1,11 +1,18 @@
 #include "monitor/monitor.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "base/os.h"
 #include "engine/device.h"
 #include "ledger/context.h"
+#include "ledger/ring.h"
+#include "monitor/errands.h"
+#include "monitor/identity.h"
+#include "monitor/lifetimes.h"
 #include "monitor/process.h"
 #include "monitor/warnings.h"
 #include "record/snapshot.h"
@@ -27,6 +34,7 @@ static void run_job(void *context)
     if (!history) return;
     process_start(history);
     task->work(history, task->context);
+    errands_remind();
     task->warnings = warnings_take();
     task->done = true;
     history_unlock();
@@ -144,14 +152,39 @@ int monitor_write_snapshot(profile *history, const char *path)
     history_close(false);
     monitor_resolve_all(history);
     history_freeze();
+    lifetimes_gather(history);
     monitor_resolve_all(history);
     profile_state state = history->state;
     history->state = PROFILE_SNAPSHOT;
     int error = snapshot_write(path, history, history_each_tensor);
     history->state = state;
+    profile_clear_lifetimes(history);
     history_thaw();
     if (!monitor.finished) monitor_record(history, false);
     return error;
+}
+
+int monitor_place_snapshot(profile *history, const char *occasion, text *out_path)
+{
+    const char *directory = monitor.settings.output;
+    if (!directory) directory = secure_getenv("TMPDIR");
+    if (!directory || !*directory) directory = "/tmp";
+    text_format(out_path, "%s/tidyscope-%s-%" PRIu64 "-", directory, occasion,
+                history->process.pid);
+    file_add_unique_word(out_path);
+    text_add(out_path, ".json");
+    int error = out_path->failed ? ENAMETOOLONG : file_make_directory(directory, NULL);
+    return error ? error : monitor_write_snapshot(history, text_string(out_path));
+}
+
+/* Now, while the process's parents are alive and before it forks. */
+static void name_own_run(profile *history)
+{
+    if (!monitor.settings.output || monitor.settings.run_id || history->process.run) return;
+    char storage[64];
+    text name = text_over(storage, sizeof storage);
+    identity_add_run(&name);
+    history->process.run = intern_text(&history->texts, storage);
 }
 
 void monitor_apply_settings(profile *history)
@@ -172,5 +205,9 @@ void monitor_apply_settings(profile *history)
         const options_bound *bound = &settings->budgets.items[i];
         applied &= device_preset_budget(bound->pattern, bound->max_bytes, bound->max_tensors);
     }
+    if (!ring_resize(settings->events))
+        context_add_remark(history, "there was no memory for the ring of events");
+    errands_apply_settings();
+    name_own_run(history);
     if (!applied) context_add_loss(history, "there was no memory to apply the options");
 }

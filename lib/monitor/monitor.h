@@ -41,6 +41,9 @@ void monitor_judge_now(profile *history, report *out_report);
 /* Returns 0 or an errno. */
 int monitor_write_snapshot(profile *history, const char *path);
 
+/* The same, under a new name: beside the recording, or else in the folder for temporary files. */
+int monitor_place_snapshot(profile *history, const char *occasion, text *out_path);
+
 /* Puts into effect what the settings say. */
 void monitor_apply_settings(profile *history);
 

@@ -1,10 +1,7 @@
 #include "monitor/postmortem.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "base/file.h"
 #include "diagnose/diagnose.h"
 #include "ledger/context.h"
 #include "monitor/monitor.h"
@@ -51,21 +48,12 @@ static void list_holders(const profile *history, profile_event *failure)
     }
 }
 
-/* Beside the recording, or else in the folder for temporary files. */
 static void write_snapshot(profile *history, profile_event *failure)
 {
-    const char *directory = monitor.settings.output;
-    if (!directory) directory = secure_getenv("TMPDIR");
-    if (!directory || !*directory) directory = "/tmp";
     char storage[4096];
     text path = text_over(storage, sizeof storage);
-    text_format(&path, "%s/tidyscope-oom-%" PRIu64 "-", directory, history->process.pid);
-    file_add_unique_word(&path);
-    text_add(&path, ".json");
     state.snapshots++;
-    if (path.failed || file_make_directory(directory, NULL) != 0 ||
-        monitor_write_snapshot(history, storage) != 0)
-        return;
+    if (monitor_place_snapshot(history, "oom", &path) != 0) return;
     failure->snapshot_path = intern_text(&history->texts, storage);
     failure->revision = ++history->revision;
 }

@@ -14,6 +14,9 @@
 #include "base/os.h"
 #include "ledger/context.h"
 #include "ledger/shard.h"
+#include "monitor/errands.h"
+#include "monitor/identity.h"
+#include "monitor/lifetimes.h"
 #include "monitor/monitor.h"
 #include "monitor/postmortem.h"
 #include "monitor/warnings.h"
@@ -26,9 +29,9 @@ static bool exit_deferred;
 static _Thread_local profile *held_over_fork;
 
 /* The folder is fixed now, since the host may change its directory before its first tensor. */
-static void make_output_absolute(const char *directory)
+static void make_absolute(char **setting, const char *directory)
 {
-    char *output = monitor.settings.output;
+    char *output = *setting;
     if (!output || output[0] == '/' || !directory) return;
     text path = {0};
     text_format(&path, "%s/%s", directory, output);
@@ -36,7 +39,7 @@ static void make_output_absolute(const char *directory)
     text_destroy(&path);
     if (!copy) return;
     mem_free(output);
-    monitor.settings.output = copy;
+    *setting = copy;
 }
 
 static void read_options(void)
@@ -65,21 +68,9 @@ void process_start(profile *history)
     self->parent_pid = (uint64_t)getppid();
     self->start_unix_ns = os_unix_time_ns();
     self->main = !monitor.settings.launcher || monitor.settings.launcher == self->parent_pid;
-    make_output_absolute(self->directory);
+    make_absolute(&monitor.settings.output, self->directory);
+    make_absolute(&monitor.settings.prometheus, self->directory);
     monitor_apply_settings(history);
-}
-
-static int find_rank(void)
-{
-    static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "RANK",
-                                        "SLURM_PROCID"};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        const char *value = getenv(names[i]);
-        char *end = NULL;
-        long rank = value ? strtol(value, &end, 10) : -1;
-        if (rank >= 0 && rank < INT_MAX && end != value && *end == '\0') return (int)rank;
-    }
-    return -1;
 }
 
 static const char *read_command(profile *history)
@@ -104,7 +95,10 @@ void process_describe(profile *history)
     (void)gethostname(host, sizeof host - 1);
     self->host = intern_text(&history->texts, host);
     self->command = read_command(history);
-    self->rank = find_rank();
+    char storage[512];
+    text job = text_over(storage, sizeof storage);
+    self->rank = identity_find_rank(&job);
+    if (self->rank >= 0) self->job = intern_text(&history->texts, storage);
 }
 
 typedef struct ending {
@@ -182,7 +176,9 @@ static void finish(profile *history, void *context)
     const options *settings = &monitor.settings;
     if (monitor.finished) return;
     monitor.finished = true;
-    history_finish();
+    history_freeze();
+    lifetimes_gather(history);
+    history_thaw();
     history->state = PROFILE_CLOSED;
     history->exit_status = end->status & 0xff;
     bool reports = !settings->launcher && profile_observed(history);
@@ -191,6 +187,7 @@ static void finish(profile *history, void *context)
     if (reports && (settings->output || settings->summary || settings->exitcode))
         monitor_resolve_all(history);
     monitor_record(history, true);
+    errands_finish(history);
     if (reports && (settings->summary || settings->exitcode)) sum_up(history, end);
 }
 
@@ -236,6 +233,7 @@ static void start_anew(profile *history)
     monitor.recording_failed = false;
     warnings_forget();
     postmortem_forget();
+    errands_forget_parent();
     history->process.parent_pid = history->process.pid;
     history->process.pid = (uint64_t)getpid();
     history->process.start_unix_ns = os_unix_time_ns();

@@ -15,8 +15,16 @@ void profile_site_destroy(profile_site *site)
     array_destroy(&site->samples);
 }
 
+void profile_clear_lifetimes(profile *evidence)
+{
+    for (size_t i = 0; i < evidence->lifetimes.count; i++)
+        mem_free(evidence->lifetimes.items[i].shape.dims);
+    array_destroy(&evidence->lifetimes);
+}
+
 void profile_destroy(profile *evidence)
 {
+    profile_clear_lifetimes(evidence);
     for (size_t i = 0; i < evidence->sites.count; i++)
         profile_site_destroy(&evidence->sites.items[i]);
     for (size_t i = 0; i < evidence->devices.count; i++)

@@ -209,6 +209,18 @@ typedef struct profile_event {
     const char *snapshot_path;
 } profile_event;
 
+/* One tensor, from the opt-in ring of the latest births and deaths. */
+typedef struct profile_lifetime {
+    uint32_t site;
+    bool born_earlier; /* than the ring reaches; `born_ns` is then where it starts */
+    bool live;
+    const char *scope;
+    profile_shape shape;
+    uint64_t bytes;
+    uint64_t born_ns;
+    uint64_t died_ns;
+} profile_lifetime;
+
 typedef struct profile_probe {
     const char *name;
     tidy_coverage coverage;
@@ -244,6 +256,8 @@ typedef struct profile_process {
     int rank;    /* of an MPI, torchrun or Slurm job; -1 if none */
     bool main;   /* the command that `run` started, or a linked program on its own */
     bool forked; /* it is judged on its own tensors alone */
+    const char
+        *job; /* what the launcher told all the ranks alike; other jobs may have had it too */
 } profile_process;
 
 typedef enum profile_state {
@@ -265,6 +279,7 @@ typedef struct profile {
     ARRAY(profile_device) devices;
     ARRAY(profile_site) sites;
     ARRAY(profile_event) events;
+    ARRAY(profile_lifetime) lifetimes; /* only once closed, or in a snapshot */
     stack_table stacks;
     intern_pool texts;
 } profile;
@@ -272,6 +287,7 @@ typedef struct profile {
 /* Accepts an all-zero or half-built profile. */
 void profile_destroy(profile *evidence);
 void profile_site_destroy(profile_site *site);
+void profile_clear_lifetimes(profile *evidence);
 
 /* Frees a site's tallies, and leaves the array empty for reuse. */
 void profile_site_clear_tallies(profile_site *site);

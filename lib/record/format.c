@@ -36,6 +36,7 @@ const field format_process[] = {
     MEMBER(profile_process, start_unix_ns, FIELD_COUNT),
     MEMBER(profile_process, main, FIELD_FLAG),
     MEMBER(profile_process, forked, FIELD_FLAG),
+    MEMBER(profile_process, job, FIELD_TEXT),
     {0},
 };
 
@@ -168,6 +169,18 @@ const field format_event[] = {
     MEMBER(profile_event, used_bytes, FIELD_COUNT),
     MEMBER(profile_event, reserved_bytes, FIELD_COUNT),
     MEMBER(profile_event, snapshot_path, FIELD_TEXT),
+    {0},
+};
+
+const field format_lifetime[] = {
+    MEMBER(profile_lifetime, site, FIELD_SITE),
+    MEMBER(profile_lifetime, scope, FIELD_TEXT),
+    MEMBER(profile_lifetime, shape, FIELD_SHAPE),
+    MEMBER(profile_lifetime, bytes, FIELD_COUNT),
+    MEMBER(profile_lifetime, born_ns, FIELD_COUNT),
+    MEMBER(profile_lifetime, died_ns, FIELD_COUNT),
+    MEMBER(profile_lifetime, born_earlier, FIELD_FLAG),
+    MEMBER(profile_lifetime, live, FIELD_FLAG),
     {0},
 };
 

@@ -68,6 +68,7 @@ extern const field format_budget[];   /* profile_budget */
 extern const field format_tally[];    /* profile_tally */
 extern const field format_interval[]; /* profile_interval */
 extern const field format_event[];    /* profile_event, but for its holders */
+extern const field format_lifetime[]; /* profile_lifetime */
 extern const field format_holder[];   /* profile_holder */
 
 /* The keys of a snapshot's tensor that stand for TIDY_TENSOR_* flags, lowest bit first. */

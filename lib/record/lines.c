@@ -295,6 +295,17 @@ static void add_events(lines *out, const profile *evidence, const lines_progress
     }
 }
 
+/* They may be left out, so they never take a file past what can be read. */
+static void add_lifetimes(lines *out, const profile *evidence)
+{
+    uint64_t most_bytes = out->file.written_bytes + ((uint64_t)FORMAT_MAX_PROFILE_MIB << 20) / 2;
+    for (size_t i = 0; i < evidence->lifetimes.count && out->file.written_bytes < most_bytes; i++) {
+        lines_begin(out, "lifetime");
+        encode_fields(&out->json, format_lifetime, &evidence->lifetimes.items[i]);
+        lines_end(out);
+    }
+}
+
 static void add_amend_line(lines *out, const profile *evidence)
 {
     lines_begin(out, "amend");
@@ -335,6 +346,7 @@ void lines_add_profile(lines *out, const profile *evidence, lines_progress *prog
         add_state(out, &evidence->sites.items[site], site, &progress->states.items[site]);
     }
     add_events(out, evidence, progress);
+    if (!progress->begun) add_lifetimes(out, evidence);
     add_end(out, evidence, progress);
     if (!progress->begun && evidence->signal) add_amend_line(out, evidence);
     array_destroy(&cursors);

@@ -191,6 +191,13 @@ static void load_event(loader *load, const json_t *line)
     }
 }
 
+static void load_lifetime(loader *load, const json_t *line)
+{
+    profile *evidence = load->evidence;
+    if (decode_allocated(&load->in, array_push(&evidence->lifetimes, (profile_lifetime){0})))
+        decode_fields(&load->in, line, format_lifetime, array_last(&evidence->lifetimes));
+}
+
 static void load_closing(loader *load, const json_t *line)
 {
     profile *evidence = load->evidence;
@@ -219,7 +226,7 @@ static void load_typed_line(loader *load, const json_t *line, const char *type)
         {"samples", load_samples},   {"state", load_state},   {"frame", load_frame},
         {"interval", load_interval}, {"stack", load_stack},   {"site", load_site},
         {"event", load_event},       {"module", load_module}, {"device", load_device},
-        {"context", load_context},   {"end", load_closing},
+        {"context", load_context},   {"end", load_closing},   {"lifetime", load_lifetime},
     };
     for (size_t i = 0; i < COUNT_OF(handlers); i++) {
         if (strcmp(handlers[i].type, type) != 0) continue;

@@ -10,6 +10,9 @@ typedef struct gathering {
     profile_list *profiles;
     text *problem;
     map seen; /* by a hash of the real path */
+    record_read_hook hook;
+    void *context;
+    size_t file_count;
 } gathering;
 
 static bool fail(gathering *job, const char *path, int error)
@@ -33,6 +36,7 @@ static bool add_file(gathering *job, const char *path)
     if (known) return true;
     if (!record_read(path, &job->profiles->items[job->profiles->count], job->problem)) return false;
     job->profiles->count++;
+    if (job->hook) job->hook(array_last(job->profiles), job->file_count, job->context);
     return true;
 }
 
@@ -74,6 +78,7 @@ static bool add_entries(gathering *job, const char *folder, int (*wanted)(const 
     struct dirent **entries = NULL;
     *out_count = scandir(folder, &entries, wanted, versionsort);
     if (*out_count < 0) return fail(job, folder, errno);
+    job->file_count += (size_t)*out_count;
     bool added = true;
     for (int i = 0; i < *out_count; i++) {
         added = added && add_entry(job, folder, entries[i]->d_name);
@@ -89,6 +94,7 @@ static bool add_path(gathering *job, const char *path)
     if (stat(path, &status) != 0) return fail(job, path, errno);
     if (!S_ISDIR(status.st_mode)) return add_file(job, path);
     int count = 0;
+    job->file_count--;
     return add_entries(job, path, is_recording, &count) &&
            (count > 0 || add_entries(job, path, is_snapshot, &count));
 }
@@ -96,8 +102,14 @@ static bool add_path(gathering *job, const char *path)
 bool record_read_paths(const char *const *paths, size_t count, profile_list *out_profiles,
                        text *out_problem)
 {
+    return record_read_each(paths, count, NULL, NULL, out_profiles, out_problem);
+}
+
+bool record_read_each(const char *const *paths, size_t count, record_read_hook hook, void *context,
+                      profile_list *out_profiles, text *out_problem)
+{
     *out_profiles = (profile_list){0};
-    gathering job = {.profiles = out_profiles, .problem = out_problem};
+    gathering job = {out_profiles, out_problem, {0}, hook, context, count};
     bool added = true;
     for (size_t i = 0; added && i < count; i++) added = add_path(&job, paths[i]);
     map_destroy(&job.seen);

@@ -18,6 +18,12 @@ bool record_read(const char *path, profile *out_profile, text *out_problem);
 bool record_read_paths(const char *const *paths, size_t count, profile_list *out_profiles,
                        text *out_problem);
 
+/* The same, with a call after each file, which may change that profile but not keep its address.
+ * `file_count` is how many files are known of so far. */
+typedef void (*record_read_hook)(profile *evidence, size_t file_count, void *context);
+bool record_read_each(const char *const *paths, size_t count, record_read_hook hook, void *context,
+                      profile_list *out_profiles, text *out_problem);
+
 /* Streams the tensors of the snapshot that `evidence` was read from; a recording has none. Their
  * sites and devices are those of `evidence`. */
 bool record_read_tensors(const profile *evidence, profile_tensor_visitor visit, void *context,

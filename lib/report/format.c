@@ -4,7 +4,11 @@
 
 #include "report/baseline.h"
 #include "report/ci.h"
+#include "report/folded.h"
 #include "report/json.h"
+#include "report/perfetto.h"
+#include "report/pprof.h"
+#include "report/prometheus.h"
 #include "report/timeline.h"
 
 const report_format report_formats[] = {
@@ -15,6 +19,11 @@ const report_format report_formats[] = {
     {"sarif", "SARIF 2.1.0, for code scanning", report_sarif},
     {"github", "annotations for GitHub Actions", report_github},
     {"baseline", "today's findings, for --baseline", report_baseline},
+    {"perfetto", "a trace, for Perfetto and DevTools", report_perfetto},
+    {"pprof", "a heap profile, for pprof", report_pprof},
+    {"folded", "stacks that are live at the end", report_folded},
+    {"folded-peak", "stacks that are live at the peak", report_folded_peak},
+    {"prometheus", "metrics, for node_exporter", report_prometheus},
     {NULL, NULL, NULL},
 };
 

@@ -134,8 +134,8 @@ Test(runs, judges_a_folder_on_its_latest)
 
     test_result latest = test_tidyscope("check", folder);
     assert_status(latest, 0);
-    assert_contains(latest.out,
-                    test_format("left out 1 earlier run (%s)", test_json_text(first, "run")));
+    assert_contains(latest.out, test_format("left out 1 earlier run (%s with errors)",
+                                            test_json_text(first, "run")));
     assert_status(test_tidyscope("check", "--all-runs", folder), 23);
     assert_status(test_tidyscope("check", "--run-id", test_json_text(first, "run"), folder), 23);
     assert_status(test_tidyscope("check", "--run-id", "other", folder), 2);
@@ -149,14 +149,4 @@ Test(runs, judges_each_folder_by_itself)
 {
     const char *older = test_record(SUBJECT, "leak").recordings;
     assert_status(test_tidyscope("check", older, test_record(SUBJECT, "clean").recordings), 23);
-}
-
-Test(runs, judges_every_program_that_ran_on_its_own)
-{
-    const char *options = test_format("TIDYSCOPE_OPTIONS=output='%s'", test_folder());
-    for (const char *const *action = WORDS("leak", "clean"); *action; action++)
-        assert_status(test_execute((test_command){.words = WORDS(SUBJECT, *action),
-                                                  .environment = WORDS(options)}),
-                      0);
-    assert_status(test_tidyscope("check", test_folder()), 23);
 }

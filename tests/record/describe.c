@@ -124,7 +124,7 @@ void example_describe(const profile *evidence, text *out_words)
     text_format(out, "%d %d %d", process->rank, evidence->exit_status, evidence->signal);
     NUMBERS("process", process->pid, process->parent_pid, process->start_unix_ns, process->main,
             process->forked, evidence->state);
-    TEXTS(process->run, process->host, process->command, process->directory);
+    TEXTS(process->run, process->host, process->command, process->directory, process->job);
     add_context(out, &evidence->context);
     add_stacks(out, &evidence->stacks);
     const profile_interval *interval = NULL;
@@ -143,6 +143,14 @@ void example_describe(const profile *evidence, text *out_words)
     }
     for (size_t i = 0; i < evidence->sites.count; i++) add_site(out, &evidence->sites.items[i]);
     for (size_t i = 0; i < evidence->events.count; i++) add_event(out, &evidence->events.items[i]);
+    const profile_lifetime *life = NULL;
+    EACH(life, evidence->lifetimes)
+    {
+        NUMBERS("lifetime", life->site, life->born_earlier, life->live, life->bytes, life->born_ns,
+                life->died_ns);
+        TEXTS(life->scope);
+        add_shape(out, &life->shape);
+    }
 }
 
 void example_describe_tensor(const profile_tensor *tensor, void *out_words)

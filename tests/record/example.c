@@ -86,7 +86,7 @@ profile example_full(void)
 {
     profile evidence = {
         .process = {"run-7", "node1", "photos --all", "/srv", 1, 2, 1798187281123456789U, 0, true,
-                    true},
+                    true, "job 8"},
         .state = PROFILE_CLOSED,
         .exit_status = 3,
         .signal = 6,
@@ -103,6 +103,7 @@ profile example_full(void)
         120);
     add_sites(&evidence);
     add_events(&evidence);
+    ADD(&evidence.lifetimes, 1, true, true, "main/life", {"int8", 0, NULL}, 131, 132, 133);
     return evidence;
 }
 

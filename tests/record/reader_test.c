@@ -69,7 +69,7 @@ Test(reader, names_the_line_and_the_cause_of_damage)
 {
     static const damage damages[] = {
         {"sed '1s/\"version\":1/\"version\":2/'", ":1: format version 2 is newer than version 1"},
-        {"jq -S 'if .format then .version = 9 else . end'", ":24: format version 9 is newer"},
+        {"jq -S 'if .format then .version = 9 else . end'", ":25: format version 9 is newer"},
         {"sed 1d", ":1: not a tidyscope recording or snapshot: it names no \"format\""},
         {"sed '1s/-recording/-report/'", "its format is \"tidyscope-report\""},
         {"echo hello", ":1: not a tidyscope recording"},

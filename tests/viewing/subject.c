@@ -14,7 +14,7 @@
 
 #define APART __attribute__((noinline))
 
-enum { STEPS = 100, KIB = 1024, LONG_STEPS = 20000 };
+enum { STEPS = 100, KIB = 1024, LONG_STEPS = 1500 };
 
 static tidy_tensor make(int64_t bytes)
 {

@@ -1,0 +1,127 @@
+#include "monitor/identity.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/array.h"
+#include "base/file.h"
+#include "base/map.h"
+
+enum { MAX_ANCESTORS = 64 };
+
+/* The innermost launcher comes first: torchrun may itself be a task of MPI or Slurm. */
+static const struct {
+    const char *sign; /* a variable that tells this launcher */
+    const char *rank;
+    const char *job[5];
+} launchers[] = {
+    {"TORCHELASTIC_RUN_ID",
+     "RANK",
+     {"TORCHELASTIC_RUN_ID", "MASTER_ADDR", "MASTER_PORT", "WORLD_SIZE"}},
+    {NULL, "OMPI_COMM_WORLD_RANK", {"PMIX_NAMESPACE", "OMPI_COMM_WORLD_SIZE"}},
+    {NULL, "PMI_RANK", {"SLURM_JOB_ID", "PMI_JOBID", "PMI_SIZE"}},
+    {NULL, "PMIX_RANK", {"PMIX_NAMESPACE"}},
+    {NULL, "RANK", {"MASTER_ADDR", "MASTER_PORT", "WORLD_SIZE"}},
+    {NULL, "SLURM_PROCID", {"SLURM_JOB_ID", "SLURM_STEP_ID"}},
+};
+
+int identity_find_rank(text *out_job)
+{
+    for (size_t i = 0; i < COUNT_OF(launchers); i++) {
+        if (launchers[i].sign && !getenv(launchers[i].sign)) continue;
+        const char *value = getenv(launchers[i].rank);
+        char *end = NULL;
+        long rank = value ? strtol(value, &end, 10) : -1;
+        if (rank < 0 || rank >= INT_MAX || end == value || *end != '\0') continue;
+        text_add(out_job, launchers[i].rank);
+        for (const char *const *name = launchers[i].job; *name; name++) {
+            const char *part = getenv(*name);
+            if (part) text_format(out_job, " %s", part);
+        }
+        return (int)rank;
+    }
+    return -1;
+}
+
+/* Replaces the content with a file of /proc, or with nothing. */
+static void read_proc(const char *folder, const char *name, text *out_content)
+{
+    char path[96];
+    (void)snprintf(path, sizeof path, "/proc/%s/%s", folder, name);
+    text_clear(out_content);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0) return;
+    char block[4096];
+    for (ssize_t size = 0; (size = read(fd, block, sizeof block)) > 0;)
+        text_add_span(out_content, block, (size_t)size);
+    close(fd);
+}
+
+typedef struct ancestor {
+    char name[16];
+    uint64_t pid;
+    uint64_t parent_pid;
+    uint64_t start_ticks;
+} ancestor;
+
+static bool read_ancestor(const char *folder, text *scratch, ancestor *out_found)
+{
+    enum { FIELD_AFTER_NAME = 3, PARENT_FIELD = 4, START_FIELD = 22 };
+    read_proc(folder, "stat", scratch);
+    const char *line = text_string(scratch);
+    const char *name = strchr(line, '(');
+    const char *at = strrchr(line, ')');
+    if (!name || !at || at < name) return false;
+    *out_found = (ancestor){.pid = strtoull(line, NULL, 10)};
+    (void)snprintf(out_found->name, sizeof out_found->name, "%.*s", (int)(at - name - 1), name + 1);
+    for (int field = FIELD_AFTER_NAME; (at = strchr(at + 1, ' ')); field++) {
+        if (field == PARENT_FIELD) out_found->parent_pid = strtoull(at, NULL, 10);
+        if (field == START_FIELD) out_found->start_ticks = strtoull(at, NULL, 10);
+    }
+    return true;
+}
+
+static bool began_with(const char *folder, const char *pairs, text *scratch)
+{
+    static const char start[] = "TIDYSCOPE_OPTIONS=";
+    read_proc(folder, "environ", scratch);
+    const char *all = text_string(scratch);
+    for (const char *at = all; at < all + scratch->length; at += strlen(at) + 1)
+        if (strncmp(at, start, strlen(start)) == 0) return strcmp(at + strlen(start), pairs) == 0;
+    return false;
+}
+
+static void climb(ancestor *root, text *scratch)
+{
+    const char *pairs = secure_getenv("TIDYSCOPE_OPTIONS");
+    for (int i = 0; pairs && root->parent_pid && i < MAX_ANCESTORS; i++) {
+        char folder[24];
+        (void)snprintf(folder, sizeof folder, "%" PRIu64, root->parent_pid);
+        if (!began_with(folder, pairs, scratch) || !read_ancestor(folder, scratch, root)) return;
+    }
+}
+
+void identity_add_run(text *out_run)
+{
+    text scratch = {0};
+    ancestor root;
+    if (read_ancestor("self", &scratch, &root)) {
+        climb(&root, &scratch);
+        /* Containers share a boot and may all be PID 1, but not in one namespace at one moment. */
+        struct stat space = {0};
+        (void)stat("/proc/self/ns/pid", &space);
+        read_proc("sys", "kernel/random/boot_id", &scratch);
+        uint64_t facts[] = {root.pid, root.start_ticks, space.st_ino};
+        uint64_t hash = hash_bytes(hash_text(0, text_string(&scratch)), facts, sizeof facts);
+        text_format(out_run, "%s-%012" PRIx64, root.name, hash_mix(hash) >> 16);
+    } else {
+        file_add_unique_word(out_run);
+    }
+    text_destroy(&scratch);
+}
