@@ -65,7 +65,7 @@ bool evidence_has_errors(const evidence_set *set, const profile *evidence)
     return own && own->all.count && finding_kind_severity(own->all.items[0].kind) == FINDING_ERROR;
 }
 
-void evidence_conclude(evidence_set *set)
+void evidence_conclude(const request *asked, evidence_set *set)
 {
     progress_show("merging the findings");
     report_begin(set->profiles.items, set->profiles.count, &set->verdict);
@@ -75,6 +75,8 @@ void evidence_conclude(evidence_set *set)
         else set->verdict.findings.failed = true;
     }
     report_finish(&set->verdict);
+    gate_apply(&asked->rules, &set->verdict);
+    report_merge(&set->verdict);
 }
 
 typedef struct loading {
@@ -101,7 +103,7 @@ bool evidence_load(const request *asked, evidence_set *out_set)
                                    &(loading){asked, out_set}, &out_set->profiles, &problem) &&
                   runs_select(asked, out_set, &remark, &problem);
     if (loaded) {
-        evidence_conclude(out_set);
+        evidence_conclude(asked, out_set);
         if (out_set->profiles.count == 0) text_add(&remark, "no recording or snapshot was found");
         if (remark.length) report_add_remark(&out_set->verdict, &remark);
     } else {

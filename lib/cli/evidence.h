@@ -23,7 +23,7 @@ bool evidence_load(const request *asked, evidence_set *out_set);
  * set: it is resolved, judged, and loses the history that no report needs, so that hundreds fit in
  * memory. Then conclude. */
 void evidence_digest(const request *asked, evidence_set *set, profile *evidence);
-void evidence_conclude(evidence_set *set);
+void evidence_conclude(const request *asked, evidence_set *set);
 
 /* Between those steps. */
 bool evidence_has_errors(const evidence_set *set, const profile *evidence);

@@ -75,6 +75,11 @@ static bool save(const report *verdict, const text *content, const char *path, b
 bool output_report(const request *asked, const report *verdict, const char *path, int fd)
 {
     if (path && (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)) path = NULL;
+    const char *format = asked->format->name;
+    if (strcmp(format, "pprof") == 0 && !path && isatty(fd)) {
+        output_problem("pprof's format is binary; write it to a file, or pipe it");
+        return false;
+    }
     text root = {0};
     gate_flags_add_root(asked, &root);
     report_style style = {.colour = !path && os_wants_colour(fd),
@@ -83,11 +88,6 @@ bool output_report(const request *asked, const report *verdict, const char *path
                           .allow_empty = asked->allow_empty,
                           .root = root.data};
     text content = {0};
-    const char *format = asked->format->name;
-    if (strcmp(format, "pprof") == 0 && !path && isatty(fd)) {
-        output_problem("pprof's format is binary; write it to a file, or pipe it");
-        return false;
-    }
     progress_show("writing the report");
     asked->format->render(verdict, style, &content);
     if (strcmp(format, "folded") == 0 && !content.length && verdict->observed)

@@ -219,7 +219,7 @@ void session_judge(session *run, const request *asked, launch_outcome outcome)
                         "symbols could not be stored (%s), so a later report needs the binaries",
                         strerror(error));
     }
-    evidence_conclude(&run->evidence);
+    evidence_conclude(asked, &run->evidence);
     if (gap.length) report_add_gap(&run->evidence.verdict, &gap);
     if (remark.length) report_add_remark(&run->evidence.verdict, &remark);
     text_destroy(&remark);

@@ -10,7 +10,8 @@ enum { MAX_RANGES_SHOWN = 16 };
 /* Hosts may keep a program in different folders, and ranks use different devices. */
 static uint64_t identity_of(const finding *found)
 {
-    uint64_t hash = hash_text(hash_text(found->kind, found->cause), found->kernel);
+    uint64_t hash = hash_text(hash_text((uint64_t)found->ruling << 8 | found->kind, found->cause),
+                              found->kernel);
     stack_cursor at;
     if (!finding_place_locate(found->evidence, found->blame, &at)) return hash;
     hash = hash_text(hash, at.location.function);

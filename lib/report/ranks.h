@@ -6,7 +6,7 @@
 #include "diagnose/finding.h"
 
 /* Moves each finding of a sorted list into the `repeats` of the first that is equal to it in
- * another process: the same kind, cause and kernel, on the same line. */
+ * another process: the same kind, ruling, cause and kernel, on the same line. */
 void ranks_merge(finding_list *findings);
 
 typedef ARRAY(int) rank_list;

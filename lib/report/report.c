@@ -174,10 +174,7 @@ void report_adopt(report *verdict, const profile *evidence, finding_list *own)
 void report_finish(report *verdict)
 {
     text sentence = {0};
-    if (verdict->profile_count > 1) {
-        finding_list_sort(&verdict->findings);
-        ranks_merge(&verdict->findings);
-    }
+    if (verdict->profile_count > 1) finding_list_sort(&verdict->findings);
     for (size_t i = 0; i < verdict->profile_count; i++)
         weigh_evidence(verdict, &verdict->profiles[i], &sentence);
     weigh_ranks(verdict, &sentence);
@@ -191,6 +188,13 @@ void report_finish(report *verdict)
     text_destroy(&sentence);
 }
 
+void report_merge(report *verdict)
+{
+    if (verdict->profile_count < 2) return;
+    ranks_merge(&verdict->findings);
+    ranks_merge(&verdict->excused);
+}
+
 void report_build(const profile *profiles, size_t count, report *out_report)
 {
     report_begin(profiles, count, out_report);
@@ -200,6 +204,7 @@ void report_build(const profile *profiles, size_t count, report *out_report)
         report_adopt(out_report, &profiles[i], &own);
     }
     report_finish(out_report);
+    report_merge(out_report);
 }
 
 void report_destroy(report *verdict)

@@ -31,6 +31,8 @@ void report_build(const profile *profiles, size_t count, report *out_report);
 void report_begin(const profile *profiles, size_t count, report *out_report);
 void report_adopt(report *verdict, const profile *evidence, finding_list *own);
 void report_finish(report *verdict);
+/* Makes equal findings of several processes one. A gate comes first, since it rules on each. */
+void report_merge(report *verdict);
 
 void report_destroy(report *verdict);
 

@@ -36,6 +36,13 @@ Test(jobs, equal_findings_are_one_that_names_its_ranks)
     assert_contains(views_render("text", test_folder()), "  in ranks 0-2, 4; the figures are");
 }
 
+Test(jobs, a_limit_on_leaks_counts_every_rank)
+{
+    start_slurm_job("7", WORDS("leak", "leak"));
+    assert_status(test_tidyscope("check", "--max-leaked", "10MiB", test_folder()), 23);
+    assert_status(test_tidyscope("check", "--max-leaked", "13MiB", test_folder()), 0);
+}
+
 Test(jobs, different_findings_stay_apart)
 {
     start_slurm_job("7", WORDS("leak", "named=Resize"));
