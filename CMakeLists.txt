@@ -33,6 +33,7 @@ add_compile_options(
 # The build tree has the layout of an installation, so the command finds its probes in both.
 set(TIDYSCOPE_PROBE_DIR ${CMAKE_INSTALL_LIBDIR}/tidyscope)
 
+include(lib/cmake/cuda.cmake)
 add_subdirectory(lib)
 add_subdirectory(probes)
 include(lib/cmake/install.cmake)

@@ -34,5 +34,11 @@ tidyscope_layer(diagnose tidyscope_profile)
 tidyscope_layer(report tidyscope_diagnose)
 tidyscope_layer(gate tidyscope_report tidyscope_reader)
 
+if(TIDYSCOPE_CUDA_TOOLKIT)
+  file(GLOB cuda_sources CONFIGURE_DEPENDS engine/cuda_*.c)
+  set_source_files_properties(${cuda_sources} PROPERTIES COMPILE_DEFINITIONS TIDYSCOPE_HAVE_CUDA
+                              COMPILE_OPTIONS -isystem${TIDYSCOPE_CUDA_INCLUDE})
+endif()
+
 include(cmake/libraries.cmake)
 add_subdirectory(cli)

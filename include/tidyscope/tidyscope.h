@@ -5,6 +5,7 @@
 #define TIDYSCOPE_TIDYSCOPE_H
 
 #include <tidyscope/core.h>
+#include <tidyscope/cuda.h>
 #include <tidyscope/device.h>
 #include <tidyscope/dlpack.h>
 #include <tidyscope/dtype.h>

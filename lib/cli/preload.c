@@ -52,6 +52,24 @@ static bool set_variable(const char *name, text *value)
     return set;
 }
 
+/* The CUDA driver and NVTX each open the one tool that a variable names. Another tool that is named
+ * there already stays; the probe of an enclosing run does not. */
+static bool inject(const char *folder, const char *probe)
+{
+    static const char *const variables[][2] = {
+        {"libtidyscope-probe-cuda.so", "CUDA_INJECTION64_PATH"},
+        {"libtidyscope-probe-nvtx.so", "NVTX_INJECTION64_PATH"}};
+    for (size_t i = 0; i < sizeof variables / sizeof variables[0]; i++) {
+        const char *inherited = getenv(variables[i][1]);
+        if (strcmp(probe, variables[i][0]) != 0 || (inherited && !strstr(inherited, probe)))
+            continue;
+        text path = {0};
+        text_format(&path, "%s/%s", folder, probe);
+        return set_variable(variables[i][1], &path);
+    }
+    return true;
+}
+
 static bool set_variables(const char *folder, struct dirent *const *entries, size_t count)
 {
     text value = {0};
@@ -60,6 +78,8 @@ static bool set_variables(const char *folder, struct dirent *const *entries, siz
     for (size_t i = 0; i < count; i++)
         text_format(&value, "%s%s/%s", value.length ? ":" : "", folder, entries[i]->d_name);
     if (!set_variable("LD_PRELOAD", &value)) return false;
+    for (size_t i = 0; i < count; i++)
+        if (!inject(folder, entries[i]->d_name)) return false;
     /* AddressSanitizer refuses to start behind a preloaded library, in case that has a malloc. */
     inherited = getenv("ASAN_OPTIONS");
     text_add(&value, "verify_asan_link_order=0");

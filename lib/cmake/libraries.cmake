@@ -29,7 +29,7 @@ add_library(tidyscope::tidyscope ALIAS tidyscope)
 file(GLOB lean_sources CONFIGURE_DEPENDS ledger/*.c engine/*.c lean/*.c)
 list(FILTER lean_sources EXCLUDE REGEX "/ledger/(context|fold|history|schedule|thin)\\.c$")
 tidyscope_shared_library(tidyscope_release tidyscope-release TIDYSCOPE_RELEASE_0 ${lean_sources}
-                         profile/profile.c profile/request.c)
+                         profile/profile.c profile/request.c stack/binding.c)
 target_compile_definitions(tidyscope_release PRIVATE TIDY_RELEASE)
 target_link_libraries(tidyscope_release PRIVATE tidyscope_base)
 # Without optimization, code that only the full library calls is still compiled.

@@ -45,7 +45,7 @@ static const char *const engine_header_folders[] = LIST(
     "/include/ATen/", "/include/onnxruntime/", "/include/thrust/", "/include/cub/");
 static const char *const engine_headers[] = LIST(
     "onnxruntime_cxx_", "onnxruntime_c_api.h", "ggml.h", "ggml-cpp.h", "llama.h", "llama-cpp.h",
-    "cuda_runtime.h", "cuda_runtime_api.h", "nvToolsExt", "nvtxImpl", "nvtx3.hpp");
+    "cuda_runtime.h", "cuda_runtime_api.h", "nvToolsExt", "nvtxImpl", "nvtxExtImpl", "nvtx3.hpp");
 
 /* For templates that were compiled into a module with no line information. */
 static const char *const system_namespaces[] = LIST("std::", "__gnu_cxx::");
@@ -135,13 +135,22 @@ static const char *without_return_type(const char *function)
     return name;
 }
 
+/* A static CUDA runtime is part of the program, and has no line information. */
+static bool is_cuda_runtime(const char *name)
+{
+    static const char *const starts[] = LIST("libcudart_static_", "cudart::", "__cuda");
+    return starts_with_any(name, starts) ||
+           (starts_with(name, "cuda") && name[4] >= 'A' && name[4] <= 'Z' && !strchr(name, '('));
+}
+
 static origin function_origin(const char *function)
 {
     const char *name = without_return_type(function);
     if (strcmp(name, "_start") == 0 || starts_with(name, "__libc_") ||
         starts_with_any(name, system_namespaces))
         return ORIGIN_SYSTEM;
-    return starts_with_any(name, engine_namespaces) ? ORIGIN_ENGINE : ORIGIN_USER;
+    return starts_with_any(name, engine_namespaces) || is_cuda_runtime(name) ? ORIGIN_ENGINE
+                                                                             : ORIGIN_USER;
 }
 
 /* In a stripped program, _start is the outermost frame, and calls the C library. */

@@ -8,6 +8,8 @@
 #include "ledger/names.h"
 #include "profile/request.h"
 
+_Thread_local bool admit_refusal_explained;
+
 static bool meets(profile_event *failure, profile_limit limit, uint64_t value, uint64_t wanted)
 {
     if (!value || wanted <= value) return false;
@@ -130,6 +132,10 @@ tidy_status admit_request(const request *asked, bool *out_admitted)
 
 tidy_status admit_report_refusal(const request *asked, bool oversize, const char *message)
 {
+    if (admit_refusal_explained) {
+        admit_refusal_explained = false;
+        return tidy_last_status();
+    }
     profile_event failure = {.limit = PROFILE_LIMIT_ALLOCATOR, .message = message};
     profile_limits limits = device_limits(asked->place);
     if (asked->place->number == DEVICE_HOST && !limits.capacity_bytes)

@@ -20,6 +20,10 @@ typedef struct request {
 tidy_status admit_request(const request *asked, bool *out_admitted);
 void admit_withdraw(const request *asked);
 
+/* An allocator of the library's own sets this when it fails for another reason than a want of
+ * memory, and has set the thread's error. The refusal is then no finding. */
+extern _Thread_local bool admit_refusal_explained;
+
 /* Reports a request that the allocator, or an engine, refused. `message` may be NULL. */
 tidy_status admit_report_refusal(const request *asked, bool oversize, const char *message);
 

@@ -3,29 +3,27 @@
 #include <tidyscope/note.h>
 #include <tidyscope/probe.h>
 
-#include "engine/error.h"
 #include "engine/shape.h"
 #include "engine/thread.h"
 
 _Thread_local unsigned driver_own_calls;
 
-static _Atomic uint64_t block_domain;
+static tidy_device (*_Atomic cover_handler)(const void *address);
 
 bool tidy_driver_in_own_call(void)
 {
     return driver_own_calls > 0;
 }
 
-tidy_domain tidy_driver_domain(void)
+void tidy_driver_set_cover_handler(tidy_device (*handler)(const void *address))
 {
-    if (!block_domain) block_domain = tidy_domain_open("driver blocks").id;
-    return (tidy_domain){block_domain};
+    cover_handler = handler;
 }
 
-void driver_take_over(const void *address)
+tidy_device tidy_driver_cover(const void *address)
 {
-    uint64_t domain = block_domain;
-    if (domain) tidy_note_release((tidy_domain){domain}, address);
+    tidy_device (*handler)(const void *) = cover_handler;
+    return handler ? handler(address) : (tidy_device){0};
 }
 
 tidy_pool tidy_driver_pool(tidy_device handle)
@@ -40,13 +38,11 @@ tidy_pool tidy_driver_pool(tidy_device handle)
     return (tidy_pool){first};
 }
 
-tidy_status tidy_driver_set_bytes(tidy_device handle, uint64_t held_bytes)
+tidy_status tidy_driver_add_bytes(tidy_device handle, int64_t change_bytes)
 {
     device *place = shape_find_device(__func__, handle);
     if (!place) return TIDY_ERROR_ARGUMENT;
-    if (held_bytes > INT64_MAX)
-        return error_set(TIDY_ERROR_ARGUMENT, "%s: the size is negative, or overflows", __func__);
-    STORE(place->driver_bytes, held_bytes);
+    FETCH_ADD(place->driver_bytes, change_bytes);
     device_change_reserve(place, 0, 0);
     thread_leave();
     return TIDY_OK;

@@ -1,8 +1,9 @@
 /* Making and disposing of owned tensors and views. */
 #include <inttypes.h>
 
+#include <tidyscope/probe.h>
+
 #include "engine/creation.h"
-#include "engine/driver.h"
 #include "engine/misuse.h"
 #include "engine/paging.h"
 #include "engine/release.h"
@@ -58,7 +59,7 @@ tidy_tensor tidy_tensor_adopt(void *handle, tidy_deleter deleter, void *context,
         return NO_TENSOR;
     }
     draft.new_bytes = draft.birth.bytes;
-    if (!draft.work->dry.tally) driver_take_over(handle);
+    if (deleter && !draft.work->dry.tally) (void)tidy_driver_cover(handle);
     if (!creation_admit(&draft, ENTRY_FRAME) || !creation_ensure_extra(&draft))
         return creation_abandon(&draft);
     draft.birth.data = handle;

@@ -73,7 +73,8 @@ void device_change_reserve(device *place, uint64_t old_bytes, uint64_t new_bytes
 {
     lock_take(&device_guard);
     place->pool_bytes += new_bytes - old_bytes;
-    uint64_t reserved_bytes = place->claimed ? LOAD(place->driver_bytes) : 0;
+    int64_t driver_bytes = place->claimed ? LOAD(place->driver_bytes) : 0;
+    uint64_t reserved_bytes = driver_bytes > 0 ? (uint64_t)driver_bytes : 0;
     if (place->pool_bytes > reserved_bytes) reserved_bytes = place->pool_bytes;
     all.reserved_bytes += reserved_bytes - place->reserved_bytes;
     place->reserved_bytes = reserved_bytes;

@@ -41,7 +41,7 @@ typedef struct device {
     /* Once an engine has claimed the device, its reserve is at least what the driver has given. */
     atomic_bool claimed;
     _Atomic uint64_t driver_pool;
-    _Atomic uint64_t driver_bytes;
+    _Atomic int64_t driver_bytes;
 
     /* Under device_guard. */
     uint64_t pool_bytes;

@@ -40,6 +40,8 @@ Test(blame, passes_over_tidyscope_engines_and_the_system)
         PROGRAM_FRAME("push_back", "/usr/bin/../lib/gcc/x/12/../../../../include/c++/12/vector", 1),
         PROGRAM_FRAME("void std::vector<T, A<T> >::_M_realloc_insert<T>(T&&)"),
         PROGRAM_FRAME("_start"),
+        PROGRAM_FRAME("cudaMalloc"),
+        PROGRAM_FRAME("libcudart_static_4d8b33a1"),
         FRAME_IN("/opt/conda/lib/libtensorflow_framework.so.2", NULL),
         PROGRAM_FRAME("at::zeros", "/opt/libtorch/include/ATen/ops/zeros.h", 1),
         PROGRAM_FRAME("Run", "/opt/ort/include/onnxruntime_cxx_inline.h", 1),
@@ -66,6 +68,8 @@ Test(blame, knows_the_users_code_wherever_it_lives)
         PROGRAM_FRAME("load", "/home/me/tensorflow/load.h", 1),
         PROGRAM_FRAME("load", "/home/me/include/tensorflow/load.c", 1),
         PROGRAM_FRAME("std::vector<int, std::allocator<int> > load<int>(std::size_t)"),
+        PROGRAM_FRAME("cudaUpload(float*)"),
+        PROGRAM_FRAME("cudaStage", "/home/me/app/cudaGraphs.cu", 1),
         FRAME_IN(NULL, "detect", "/home/me/app/index.js", 1),
     };
     check_users(frames, COUNT_OF(frames), true);

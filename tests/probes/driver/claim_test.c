@@ -11,13 +11,12 @@ static void note_a_driver_block(void)
     cr_assert_eq(tidy_options_set("summary=0"), TIDY_OK);
     card = tidy_device_foreign("cuda:0");
     tidy_note note = TIDY_NOTE_INIT;
-    note.domain = tidy_driver_domain();
     note.pool = tidy_driver_pool(card);
     note.key = block;
     note.device = card;
     note.bytes = 2000;
     cr_assert(tidy_note_add(&note).id);
-    cr_assert_eq(tidy_driver_set_bytes(card, 2000), TIDY_OK);
+    cr_assert_eq(tidy_driver_add_bytes(card, 2000), TIDY_OK);
 }
 
 TestSuite(claim, .init = note_a_driver_block);
@@ -42,7 +41,7 @@ Test(claim, never_sums_the_driver_and_the_engines_pool)
     cr_assert_eq(tidy_pool_set_reserved(cache, 2500), TIDY_OK);
     cr_assert_eq(tidy_memory().reserved_bytes, 2500);
     cr_assert_eq(tidy_pool_dispose(cache), TIDY_OK);
-    cr_assert_eq(tidy_driver_set_bytes(card, 0), TIDY_OK);
+    cr_assert_eq(tidy_driver_add_bytes(card, -2000), TIDY_OK);
     cr_assert_eq(tidy_memory().reserved_bytes, 0);
 }
 
@@ -50,12 +49,26 @@ Test(claim, refuses_what_is_no_device)
 {
     cr_assert_eq(tidy_device_claim((tidy_device){999}), TIDY_ERROR_ARGUMENT);
     cr_assert_not(tidy_device_claimed((tidy_device){999}));
-    cr_assert_eq(tidy_driver_set_bytes(card, UINT64_MAX), TIDY_ERROR_ARGUMENT);
+    cr_assert_eq(tidy_driver_add_bytes((tidy_device){999}, 1), TIDY_ERROR_ARGUMENT);
+}
+
+static tidy_device cover(const void *address)
+{
+    tidy_note_dispose(address);
+    return card;
+}
+
+static void keep_block(void *handle, void *context)
+{
+    (void)handle;
+    (void)context;
 }
 
 Test(claim, counts_an_adopted_block_once)
 {
-    cr_assert(tidy_tensor_adopt(block, NULL, NULL, card, TIDY_F32, 1, (int64_t[]){500}).id);
+    cr_assert_eq(tidy_driver_cover(block).id, 0);
+    tidy_driver_set_cover_handler(cover);
+    cr_assert(tidy_tensor_adopt(block, keep_block, NULL, card, TIDY_F32, 1, (int64_t[]){500}).id);
     cr_assert_eq(tidy_memory().tensors, 1);
     cr_assert_eq(tidy_memory().bytes, 2000);
 }

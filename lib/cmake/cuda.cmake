@@ -1,0 +1,28 @@
+# Finds the CUDA Toolkit, of which only headers are needed: nothing that is installed links to it.
+# Sets TIDYSCOPE_CUDA_TOOLKIT to the include folders, or to nothing.
+option(TIDYSCOPE_CUDA "Build CUDA support, if a Toolkit of version 12 or later is found" ON)
+set(TIDYSCOPE_CUDA_TOOLKIT "")
+if(NOT TIDYSCOPE_CUDA)
+  return()
+endif()
+
+set(cuda_roots ${CUDAToolkit_ROOT} ENV CUDAToolkit_ROOT ENV CUDA_HOME ENV CUDA_PATH)
+find_program(TIDYSCOPE_NVCC nvcc HINTS ${cuda_roots} PATHS /usr/local/cuda /opt/cuda PATH_SUFFIXES bin)
+if(TIDYSCOPE_NVCC)
+  file(REAL_PATH ${TIDYSCOPE_NVCC} nvcc)
+  cmake_path(GET nvcc PARENT_PATH nvcc_folder)
+  list(APPEND cuda_roots ${nvcc_folder}/..)
+endif()
+set(cuda_target targets/${CMAKE_SYSTEM_PROCESSOR}-linux)
+find_path(TIDYSCOPE_CUDA_INCLUDE cuda.h HINTS ${cuda_roots} PATH_SUFFIXES include ${cuda_target}/include)
+find_path(TIDYSCOPE_CUPTI_INCLUDE cupti.h HINTS ${TIDYSCOPE_CUDA_INCLUDE} ${cuda_roots}
+          PATH_SUFFIXES extras/CUPTI/include)
+if(TIDYSCOPE_CUDA_INCLUDE AND TIDYSCOPE_CUPTI_INCLUDE)
+  file(STRINGS ${TIDYSCOPE_CUDA_INCLUDE}/cuda.h cuda_version REGEX "^#define CUDA_VERSION ")
+  string(REGEX MATCH "[0-9]+" TIDYSCOPE_CUDA_VERSION "${cuda_version}")
+endif()
+if(TIDYSCOPE_CUDA_VERSION GREATER_EQUAL 12000)
+  set(TIDYSCOPE_CUDA_TOOLKIT ${TIDYSCOPE_CUDA_INCLUDE} ${TIDYSCOPE_CUPTI_INCLUDE})
+else()
+  message(STATUS "No CUDA Toolkit 12 or later with CUPTI: building without CUDA (CUDAToolkit_ROOT)")
+endif()

@@ -1,0 +1,55 @@
+add_subdirectory(absent)
+
+if(TIDYSCOPE_CUDA_TOOLKIT)
+  find_library(TIDYSCOPE_CUPTI cupti
+               HINTS ${TIDYSCOPE_CUPTI_INCLUDE}/../lib64 ${TIDYSCOPE_CUPTI_INCLUDE}/../lib)
+endif()
+tidyscope_needs(cuda found FOUND TIDYSCOPE_CUDA_TOOLKIT TIDYSCOPE_CUPTI)
+if(NOT found)
+  return()
+endif()
+
+include_directories(${PROJECT_SOURCE_DIR}/tests ${PROJECT_SOURCE_DIR}/probes)
+include_directories(SYSTEM ${TIDYSCOPE_CUDA_TOOLKIT})
+add_compile_options(-g -fno-optimize-sibling-calls)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+set(doubles ${CMAKE_CURRENT_BINARY_DIR}/doubles)
+set(programs ${CMAKE_CURRENT_BINARY_DIR}/programs)
+
+add_library(gpu_double_driver SHARED doubles/driver.c doubles/memory.c doubles/objects.c
+                                     doubles/streams.c)
+target_link_libraries(gpu_double_driver PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+set_target_properties(gpu_double_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
+                                                   LIBRARY_OUTPUT_DIRECTORY ${doubles})
+add_library(gpu_double_cupti SHARED doubles/cupti.c)
+target_link_libraries(gpu_double_cupti PUBLIC gpu_double_driver)
+set_target_properties(gpu_double_cupti PROPERTIES OUTPUT_NAME cupti SOVERSION 13
+                                                  LIBRARY_OUTPUT_DIRECTORY ${doubles})
+
+# These have no search path of their own, so that they take whichever driver they are given.
+add_library(gpu_fixture STATIC programs/fixture.c)
+target_link_libraries(gpu_fixture PUBLIC gpu_double_driver Threads::Threads ${CMAKE_DL_LIBS})
+add_custom_target(gpu_programs)
+function(gpu_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(gpu_${name} ${arg_SOURCES})
+  target_link_libraries(gpu_${name} PRIVATE gpu_fixture ${arg_LIBRARIES})
+  set_target_properties(gpu_${name} PROPERTIES OUTPUT_NAME ${name} SKIP_BUILD_RPATH ON
+                                               RUNTIME_OUTPUT_DIRECTORY ${programs})
+  add_dependencies(gpu_programs gpu_${name})
+endfunction()
+
+gpu_program(owner SOURCES programs/owner.c programs/scenario.c LIBRARIES tidyscope)
+gpu_program(owner_release SOURCES programs/owner.c programs/scenario.c LIBRARIES tidyscope_release)
+gpu_program(watched SOURCES programs/watched.c programs/scenario.c LIBRARIES tidyscope)
+gpu_program(unmodified SOURCES programs/unmodified.c)
+
+add_library(gpu_rude_tool MODULE programs/rude_tool.c)
+target_link_libraries(gpu_rude_tool PRIVATE gpu_double_cupti)
+
+tidyscope_suite(cuda tidyscope_test_support ${CMAKE_DL_LIBS})
+add_dependencies(cuda_tests gpu_programs gpu_rude_tool tidyscope_cli tidyscope_probes)
+target_compile_definitions(cuda_tests PRIVATE
+  PROGRAM_DIR="${programs}" DOUBLE_DIR="${doubles}" LIBRARY_DIR="$<TARGET_FILE_DIR:tidyscope>"
+  REAL_CUPTI="${TIDYSCOPE_CUPTI}" RUDE_TOOL="$<TARGET_FILE:gpu_rude_tool>")
