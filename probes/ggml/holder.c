@@ -80,6 +80,17 @@ static tidy_dtype dtype_of(engine *ggml, unsigned type)
                              (uint32_t)ENGINE(ggml, ggml_type_size)(type));
 }
 
+/* This also gives the holder's buffer the key that its members share. */
+static void take_after(holder *whole, const tidy_tensor_info *noted, tidy_note member)
+{
+    whole->largest_bytes = member.bytes;
+    member.key = whole->entry.key;
+    member.bytes = noted->buffer_bytes;
+    if (member.bytes == 0) member.flags = TIDY_NOTE_NO_BYTES;
+    tidy_note_update(&member);
+    if (member.name) tidy_tensor_set_name(noted->tensor, member.name);
+}
+
 static void add_member(holder *whole, const tidy_tensor_info *noted,
                        const struct ggml_tensor *tensor)
 {
@@ -98,16 +109,8 @@ static void add_member(holder *whole, const tidy_tensor_info *noted,
     note.dims = head.ne;
     note.stack = noted->stack;
     note.name = *name ? name : NULL;
+    if (whole->members == 1 || note.bytes > whole->largest_bytes) take_after(whole, noted, note);
     tidy_note_add(&note);
-
-    if (note.bytes <= whole->largest_bytes) return;
-    whole->largest_bytes = note.bytes;
-    note.key = whole->entry.key;
-    note.buffer_key = NULL;
-    note.bytes = noted->buffer_bytes;
-    if (note.bytes == 0) note.flags = TIDY_NOTE_NO_BYTES;
-    tidy_note_update(&note);
-    if (*name) tidy_tensor_set_name(noted->tensor, name);
 }
 
 static bool describe(const void *key, tidy_tensor_info *out_info)
@@ -174,7 +177,6 @@ void holder_add_context(engine *ggml, struct ggml_context *context, struct ggml_
     PROBE_KEEP_ERRNO;
     bool has_data = !asked.mem_buffer && !asked.no_alloc;
     tidy_note note = begin_note(context, asked.mem_buffer ? 0 : asked.mem_size, kernel);
-    if (has_data) note.buffer_key = context;
     tidy_note_add(&note);
     if (!has_data && recent_count == 0) return;
     guard_take();
@@ -197,7 +199,6 @@ void holder_add_buffer(struct ggml_backend_buffer *buffer, tidy_device device, u
         tidy_note_update(&note);
         return;
     }
-    note.buffer_key = buffer;
     note.device = device;
     tidy_note_add(&note);
 }

@@ -15,6 +15,7 @@ GGML_HOOKED_LIST(DECLARE_HOOK)
 #define CALLERS_ENGINE engine_of_caller(__builtin_return_address(0))
 
 static _Thread_local bool initializing;
+static _Thread_local const struct ggml_context *unwatched; /* the latest, if it was not noted */
 
 /* The thread's outermost compute, and how deep in its stack that is. */
 static _Thread_local struct {
@@ -41,7 +42,11 @@ struct ggml_context *ggml_init(struct ggml_init_params asked)
     initializing = engine_watched(ggml);
     struct ggml_context *context = ENGINE(ggml, ggml_init)(asked);
     initializing = false;
-    if (context && engine_watched(ggml)) holder_add_context(ggml, context, asked, KERNEL);
+    /* ggml itself makes and frees an empty one at the start of each compute on the CPU. */
+    const char *kernel = KERNEL;
+    bool watched = context && (kernel || asked.mem_size > 0) && engine_watched(ggml);
+    if (watched) holder_add_context(ggml, context, asked, kernel);
+    unwatched = watched ? NULL : context;
     return context;
 }
 
@@ -62,7 +67,8 @@ void ggml_reset(struct ggml_context *context)
 
 void ggml_free(struct ggml_context *context)
 {
-    holder_remove(context);
+    if (context != unwatched) holder_remove(context);
+    unwatched = NULL;
     ENGINE(CALLERS_ENGINE, ggml_free)(context);
 }
 

@@ -8,7 +8,8 @@
 #include "common/module.h"
 #include "torch/memo.h"
 
-enum { MAX_FRAMES = 256, MAX_TEXT_BYTES = 1024, FIRST_SHIM_OWNER = 3, OBJECT_TYPE = 8, NONE = -1 };
+enum { MAX_FRAMES = 256, MAX_TEXT_BYTES = 1024, FIRST_SHIM_OWNER = 3, NONE = -1 };
+enum { OBJECT_TYPE = 8, TYPE_DEALLOCATOR = 48 }; /* offsets that no version changes */
 
 /* Offsets in the structs of a 64-bit CPython 3. They are fixed within a minor version. */
 typedef struct layout {
@@ -21,18 +22,17 @@ typedef struct layout {
     int frame_owner;
     int code_file;
     int code_name;
-    int code_first_line;
     int code_bytes;
 } layout;
 
 /* clang-format off */
 static const layout layouts[] = {
-    { 9, NONE, 24, 24, 32, 104, NONE, 104, 112, 40, NONE},
-    {10, NONE, 24, 24, 32,  96, NONE, 104, 112, 40, NONE},
-    {11,   56,  8, 48, 32,  56,   69, 112, 128, 72,  184},
-    {12,   56,  0,  8,  0,  56,   70, 112, 128, 68,  192},
-    {13, NONE, 72,  8,  0,  56,   70, 112, 128, 68,  200},
-    {14, NONE, 72,  8,  0,  56,   74, 112, 128, 68,  208},
+    { 9, NONE, 24, 24, 32, 104, NONE, 104, 112, NONE},
+    {10, NONE, 24, 24, 32,  96, NONE, 104, 112, NONE},
+    {11,   56,  8, 48, 32,  56,   69, 112, 128,  184},
+    {12,   56,  0,  8,  0,  56,   70, 112, 128,  192},
+    {13, NONE, 72,  8,  0,  56,   70, 112, 128,  200},
+    {14, NONE, 72,  8,  0,  56,   74, 112, 128,  208},
 };
 /* clang-format on */
 
@@ -40,7 +40,8 @@ static const layout layouts[] = {
 static struct {
     const layout *at; /* NULL unless frames can be read */
     probe_span code;
-    const void *code_type;
+    char *code_type;
+    void (*free_code)(void *code);
     const char *(*version)(void);
     int (*is_running)(void);
     const char *(*this_thread)(void);
@@ -50,6 +51,27 @@ static struct {
 } python;
 
 static memo stacks_by_hash;
+
+/* Code is freed and other code put at its address, as when a notebook runs a cell. So a frame is
+ * known by that address, and by how much code has died there or at one that shares its counter. */
+static _Atomic uint32_t *deaths_near(const void *code)
+{
+    static _Atomic uint32_t deaths[4096];
+    return &deaths[(uintptr_t)code / 16 % (sizeof deaths / sizeof deaths[0])];
+}
+
+static void free_code(void *code)
+{
+    ++*deaths_near(code);
+    python.free_code(code);
+}
+
+static void count_deaths(void)
+{
+    void (*_Atomic *deallocator)(void *) = (void *)(python.code_type + TYPE_DEALLOCATOR);
+    python.free_code = *deallocator;
+    *deallocator = free_code;
+}
 
 static bool find(const char *name, void *out_pointer)
 {
@@ -81,6 +103,7 @@ bool python_attach(void)
         find("PyUnicode_GetLength", &python.text_length) &&
         find("PyUnicode_ReadChar", &python.text_at))
         python.at = layout_of(python.version());
+    if (python.at) count_deaths();
     return python.at != NULL;
 }
 
@@ -172,8 +195,11 @@ __attribute__((noinline)) static tidy_stack learn(size_t depth)
     if (!frames) return (tidy_stack){0};
     char *texts = (char *)(frames + depth);
     size_t count = 0;
-    for (walk state = walk_begin(); count < depth && walk_next(&state); count++)
+    for (walk state = walk_begin(); depth > 0 && walk_next(&state); depth--) {
         frames[count] = describe(&state, texts + count * 2 * MAX_TEXT_BYTES);
+        /* Since 3.13, a warm call of a class passes through a frame that has no source. */
+        if (frames[count].line > 0 || strcmp(frames[count].file, "__init__") != 0) count++;
+    }
     tidy_stack stack = count ? tidy_stack_new(frames, count) : (tidy_stack){0};
     free(frames);
     return stack;
@@ -185,14 +211,11 @@ static uint64_t mix(uint64_t hash, uint64_t value)
     return hash ^ hash >> 32;
 }
 
-/* Code may be freed and other code put in its place, so its address alone would not do. */
 static uint64_t hash_frame(const walk *state)
 {
-    uint64_t line = (uint32_t)int_in(state->code, python.at->code_first_line);
+    uint64_t deaths = atomic_load_explicit(deaths_near(state->code), memory_order_relaxed);
     return (uintptr_t)state->code * 0xff51afd7ed558ccdU +
-           (uintptr_t)pointer_in(state->code, python.at->code_file) * 0xc4ceb9fe1a85ec53U +
-           (uintptr_t)pointer_in(state->code, python.at->code_name) * 0xbf58476d1ce4e5b9U +
-           (line << 32 | (uint32_t)state->offset_bytes) * 0x94d049bb133111ebU;
+           (deaths << 32 | (uint32_t)state->offset_bytes) * 0x94d049bb133111ebU;
 }
 
 tidy_stack python_stack(void)

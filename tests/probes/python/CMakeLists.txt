@@ -1,0 +1,14 @@
+tidyscope_needs(python_frames found ENGINES python torch)
+if(NOT found)
+  return()
+endif()
+
+add_library(python_reader MODULE reader.c ${PROJECT_SOURCE_DIR}/probes/torch/python.c)
+target_link_libraries(python_reader PRIVATE tidyscope_probe_common tidyscope)
+
+file(GLOB interpreters ${TIDYSCOPE_ENGINES}/python/*/bin/python3)
+add_test(NAME python_frames COMMAND sh -c [[
+    script=$1 reader=$2; shift 2
+    for python; do echo "$python"; "$python" "$script" "$reader" || exit; done]]
+  - ${CMAKE_CURRENT_SOURCE_DIR}/frames_test.py $<TARGET_FILE:python_reader>
+  ${TIDYSCOPE_ENGINES}/torch/bin/python3 ${interpreters})
