@@ -31,7 +31,8 @@
     X(TIDY_ERROR_UNSUPPORTED, 9, "not supported by this build or machine")                         \
     X(TIDY_ERROR_LIMIT, 10, "a limit of tidyscope was reached")                                    \
     X(TIDY_ERROR_INCOMPLETE, 11, "evidence was lost")                                              \
-    X(TIDY_ERROR_DEVICE, 12, "the device failed")
+    X(TIDY_ERROR_DEVICE, 12, "the device failed")                                                  \
+    X(TIDY_ERROR_UNMET, 13, "an assertion was not met")
 
 #define TIDY_STATUS_ENUMERATOR(name, value, text) name = (value),
 typedef enum tidy_status { TIDY_STATUS_LIST(TIDY_STATUS_ENUMERATOR) } tidy_status;
@@ -60,5 +61,26 @@ TIDY_API const char *tidy_status_text(tidy_status status);
  * are. The text is one line for people, valid until the thread's next failure. */
 TIDY_API const char *tidy_last_error(void);
 TIDY_API tidy_status tidy_last_status(void);
+
+#ifdef TIDY_DISABLE
+/* With TIDY_DISABLE, calls that only inform tidyscope compile to nothing, and need no library.
+ * Their arguments are checked but not evaluated, and they give TIDY_OK or a null handle. */
+#define TIDY_OMIT_VOID(call) ((void)sizeof((call), 0))
+#define TIDY_OMIT(type, call) (TIDY_OMIT_VOID(call), tidy_omitted_##type())
+#define TIDY_OMITTED(type, ...)                                                                    \
+    __attribute__((always_inline)) static inline tidy_##type tidy_omitted_##type(void)             \
+    {                                                                                              \
+        tidy_##type value = __VA_ARGS__;                                                           \
+        return value;                                                                              \
+    }
+TIDY_OMITTED(status, TIDY_OK)
+TIDY_OMITTED(tensor, {0})
+TIDY_OMITTED(scope, {0})
+TIDY_OMITTED(kernel, {0})
+TIDY_OMITTED(label, {0})
+TIDY_OMITTED(domain, {0})
+TIDY_OMITTED(pool, {0})
+TIDY_OMITTED(device, {1}) /* the host */
+#endif
 
 #endif

@@ -52,4 +52,9 @@ TIDY_API tidy_status tidy_device_set_allocator(tidy_device device, const tidy_al
 TIDY_API tidy_status tidy_device_set_budget(tidy_device device, uint64_t max_bytes,
                                             uint64_t max_tensors);
 
+#ifdef TIDY_DISABLE
+#define tidy_device_host() tidy_omitted_device()
+#define tidy_device_foreign(...) TIDY_OMIT(device, tidy_device_foreign(__VA_ARGS__))
+#endif
+
 #endif

@@ -68,4 +68,15 @@ TIDY_API void tidy_warning_set_callback(void (*callback)(const tidy_warning *war
  * affects a verdict. `now_ns` must not call the library. */
 TIDY_API void tidy_clock_set(uint64_t (*now_ns)(void *context), void *context);
 
+#ifdef TIDY_DISABLE
+#define tidy_step() ((void)0)
+#define tidy_warmup_begin() ((void)0)
+#define tidy_warmup_end() ((void)0)
+#define tidy_expect_growth(...) TIDY_OMIT(status, tidy_expect_growth(__VA_ARGS__))
+#define tidy_blame_skip(...) TIDY_OMIT(status, tidy_blame_skip(__VA_ARGS__))
+#define tidy_options_set(...) TIDY_OMIT(status, tidy_options_set(__VA_ARGS__))
+#define tidy_warning_set_callback(...) TIDY_OMIT_VOID(tidy_warning_set_callback(__VA_ARGS__))
+#define tidy_clock_set(...) TIDY_OMIT_VOID(tidy_clock_set(__VA_ARGS__))
+#endif
+
 #endif

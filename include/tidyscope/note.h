@@ -76,4 +76,21 @@ TIDY_API tidy_status tidy_pool_reset(tidy_pool pool);
 /* Resets the pool, and gives back its reserve. */
 TIDY_API tidy_status tidy_pool_dispose(tidy_pool pool);
 
+#ifdef TIDY_DISABLE
+#define tidy_note_new(...) TIDY_OMIT(tensor, tidy_note_new(__VA_ARGS__))
+#define tidy_note_add(...) TIDY_OMIT(tensor, tidy_note_add(__VA_ARGS__))
+#define tidy_note_find(...) TIDY_OMIT(tensor, tidy_note_find(__VA_ARGS__))
+#define tidy_note_update(...) TIDY_OMIT(status, tidy_note_update(__VA_ARGS__))
+#define tidy_pool_set_reserved(...) TIDY_OMIT(status, tidy_pool_set_reserved(__VA_ARGS__))
+#define tidy_pool_reset(...) TIDY_OMIT(status, tidy_pool_reset(__VA_ARGS__))
+#define tidy_pool_dispose(...) TIDY_OMIT(status, tidy_pool_dispose(__VA_ARGS__))
+#define tidy_domain_open(...) TIDY_OMIT(domain, tidy_domain_open(__VA_ARGS__))
+#define tidy_pool_new(...) TIDY_OMIT(pool, tidy_pool_new(__VA_ARGS__))
+#define tidy_note_dispose(...) TIDY_OMIT_VOID(tidy_note_dispose(__VA_ARGS__))
+#define tidy_note_retain(...) TIDY_OMIT_VOID(tidy_note_retain(__VA_ARGS__))
+#define tidy_note_release(...) TIDY_OMIT_VOID(tidy_note_release(__VA_ARGS__))
+#define tidy_note_move(...) TIDY_OMIT_VOID(tidy_note_move(__VA_ARGS__))
+#define tidy_note_failure(...) TIDY_OMIT_VOID(tidy_note_failure(__VA_ARGS__))
+#endif
+
 #endif

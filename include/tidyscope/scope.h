@@ -62,4 +62,26 @@ TIDY_API tidy_kernel tidy_kernel_begin_unchecked(const char *name);
 TIDY_API tidy_label tidy_label_begin(const char *name);
 TIDY_API tidy_status tidy_label_end(tidy_label label);
 
+#ifdef TIDY_DISABLE
+#define tidy_kernel_begin(...) TIDY_OMIT(kernel, tidy_kernel_begin(__VA_ARGS__))
+#define tidy_kernel_begin_unchecked(...) TIDY_OMIT(kernel, tidy_kernel_begin_unchecked(__VA_ARGS__))
+#define tidy_label_begin(...) TIDY_OMIT(label, tidy_label_begin(__VA_ARGS__))
+#define tidy_kernel_end(...) TIDY_OMIT(status, tidy_kernel_end(__VA_ARGS__))
+#define tidy_label_end(...) TIDY_OMIT(status, tidy_label_end(__VA_ARGS__))
+
+/* Scopes free what they own, so they stay in a program that links a library. */
+#pragma weak tidy_scope_begin
+#pragma weak tidy_scope_end
+#pragma weak tidy_scope_unwind
+#pragma weak tidy_scope_leave
+#define tidy_scope_begin(name) (tidy_scope_begin ? tidy_scope_begin(name) : tidy_omitted_scope())
+#define tidy_scope_end(...) (tidy_scope_end ? tidy_scope_end(__VA_ARGS__) : TIDY_OK)
+#define tidy_scope_unwind(...) (tidy_scope_unwind ? tidy_scope_unwind(__VA_ARGS__) : TIDY_OK)
+static inline void tidy_scope_leave_if_linked(const tidy_scope *scope)
+{
+    if (tidy_scope_leave) tidy_scope_leave(scope);
+}
+#define tidy_scope_leave tidy_scope_leave_if_linked
+#endif
+
 #endif

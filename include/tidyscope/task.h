@@ -20,6 +20,10 @@ TIDY_API tidy_status tidy_task_dispose(tidy_task task);
 /* The innermost open scope of `task` becomes the tensor's owner; with none, nobody is. */
 TIDY_API tidy_status tidy_tensor_give(tidy_tensor tensor, tidy_task task);
 
+/* No scope owns the tensor any more, so the caller must dispose of it. It is not kept: leak checks
+ * still count it. */
+TIDY_API tidy_status tidy_tensor_detach(tidy_tensor tensor);
+
 typedef struct tidy_dry_run_info {
     size_t size;
     uint64_t peak_bytes;

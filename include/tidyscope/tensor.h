@@ -89,4 +89,10 @@ static inline tidy_status tidy_tensor_describe(tidy_tensor tensor, tidy_tensor_i
     return tidy_tensor_describe_sized(tensor, sizeof(tidy_tensor_info), out_info);
 }
 
+#ifdef TIDY_DISABLE
+/* It is called on noted tensors too. */
+#pragma weak tidy_keep
+#define tidy_keep(...) (tidy_keep ? tidy_keep(__VA_ARGS__) : TIDY_OK)
+#endif
+
 #endif

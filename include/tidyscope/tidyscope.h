@@ -17,5 +17,6 @@
 #include <tidyscope/scope.h>
 #include <tidyscope/task.h>
 #include <tidyscope/tensor.h>
+#include <tidyscope/watch.h>
 
 #endif

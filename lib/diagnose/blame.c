@@ -50,7 +50,7 @@ static const char *const engine_headers[] = LIST(
 /* For templates that were compiled into a module with no line information. */
 static const char *const system_namespaces[] = LIST("std::", "__gnu_cxx::");
 static const char *const engine_namespaces[] =
-    LIST("at::", "c10::", "torch::", "Ort::", "tensorflow::", "thrust::");
+    LIST("at::", "c10::", "torch::", "Ort::", "tensorflow::", "thrust::", "tidy::");
 
 static bool starts_with(const char *subject, const char *start)
 {

@@ -163,10 +163,7 @@ void frame_remove(task *work, size_t index)
     }
     if (LEDGER_KEEPS_EVIDENCE) renew_paths(work, index);
     if (closed.kind == FRAME_SCOPE) set_owner(work, closed.outer_owner_path, -1);
-    if (UNLIKELY(closed.budget)) {
-        work->budget = closed.budget->parent;
-        account_release(closed.budget);
-    }
+    if (UNLIKELY(closed.budget)) task_drop_budgets(work, closed.budget);
 }
 
 void frame_owners(const task *work, size_t index, slot_owner *out_own, slot_owner *out_parent)

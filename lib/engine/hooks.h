@@ -20,6 +20,9 @@ typedef struct engine_hooks {
 
     void (*fork_begin)(void);
     void (*fork_end)(bool in_child);
+
+    /* Says why the probes' tensors may not all be in the ledger, if that is so. */
+    void (*describe_coverage)(bool probe_needed, text *out_gap);
 } engine_hooks;
 
 extern const engine_hooks engine_monitor;

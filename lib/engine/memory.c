@@ -2,11 +2,10 @@
 #include <tidyscope/memory.h>
 #include <tidyscope/monitor.h>
 
+#include "engine/leaks.h"
 #include "engine/shape.h"
 #include "engine/thread.h"
 #include "ledger/access.h"
-#include "ledger/census.h"
-#include "ledger/dtypes.h"
 
 tidy_status tidy_memory_sized(tidy_device handle, size_t size, tidy_memory_info *out_info)
 {
@@ -64,28 +63,14 @@ tidy_checkpoint tidy_checkpoint_take(void)
     return now;
 }
 
-static tidy_status describe_leaks(const census_leaks *leaks)
+static tidy_status describe_leaks(census *leaks)
 {
     char storage[THREAD_ERROR_BYTES];
     text message = text_over(storage, sizeof storage);
-    text_add_count(&message, leaks->tensors, "tensor");
-    text_add(&message, " (");
-    text_add_bytes(&message, leaks->bytes);
-    text_add(&message, ") leaked since the checkpoint");
-    tidy_tensor_info worst;
-    if (ledger_describe(leaks->worst_handle, &worst, NULL)) {
-        text_add(&message, ": ");
-        if (leaks->worst_tensors < leaks->tensors) {
-            text_add_count(&message, leaks->worst_tensors, NULL);
-            text_add(&message, " of them like ");
-        }
-        text_add_shape(&message, dtypes_name(worst.dtype), worst.rank, worst.dims);
-        if (*worst.kernel) text_format(&message, " from %s", worst.kernel);
-        if (LEDGER_KEEPS_EVIDENCE && worst.stack.id) {
-            text_add(&message, ", made at ");
-            engine_monitor.describe_stack((uint32_t)worst.stack.id, false, &message);
-        }
-    }
+    leaks_describe_amount(leaks->tensors, leaks->bytes, &message);
+    text_add(&message, " leaked since the checkpoint");
+    leaks_describe_places(leaks, 1, &message);
+    census_destroy(leaks);
     return error_set(TIDY_ERROR_LEAK, "%s", storage);
 }
 
@@ -94,7 +79,7 @@ tidy_status tidy_check_leaks(tidy_checkpoint since)
     if (!since.id || since.id > LOAD(clock_state.ticks) + 1)
         return error_set(TIDY_ERROR_STALE,
                          "%s: the checkpoint did not come from tidy_checkpoint_take", __func__);
-    census_leaks leaks = census_find_leaks(since.id - 1, 0);
+    census leaks = census_take(since.id - 1, 0, false);
     if (leaks.tensors) return describe_leaks(&leaks);
     if (LOAD(clock_state.lost_tick) >= since.id)
         return error_set(TIDY_ERROR_INCOMPLETE,

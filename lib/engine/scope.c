@@ -109,11 +109,13 @@ tidy_status tidy_scope_set_budget(tidy_scope scope, uint64_t max_bytes, uint64_t
                              __func__);
     }
     frame *open = &work->frames.items[index];
-    if (!open->budget) open->budget = account_new(work->budget, open->name);
-    if (!open->budget) return error_no_memory(__func__);
+    if (!open->budget) {
+        open->budget = account_new(work->budget, open->name);
+        if (!open->budget) return error_no_memory(__func__);
+        work->budget = open->budget;
+    }
     STORE(open->budget->max_bytes, max_bytes);
     STORE(open->budget->max_tensors, max_tensors);
-    work->budget = open->budget;
     return TIDY_OK;
 }
 

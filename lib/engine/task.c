@@ -117,8 +117,24 @@ void task_read_mail(task *work)
     array_destroy(&mail);
 }
 
+void task_drop_budgets(task *work, const account *last)
+{
+    while (work->budget && (last || work->budget->retired)) {
+        account *innermost = work->budget;
+        if (innermost == last) last = NULL;
+        innermost->retired = true;
+        work->budget = innermost->parent;
+        account_release(innermost);
+    }
+}
+
 static void free_task(task *work)
 {
+    /* Watches may outlast their task. */
+    for (account *left = work->budget; left; left = work->budget) {
+        work->budget = left->parent;
+        account_release(left);
+    }
     profile_abandon_all(work);
     dry_run_discard(work);
     array_destroy(&work->frames);
@@ -256,4 +272,13 @@ tidy_status tidy_tensor_give(tidy_tensor tensor, tidy_task handle)
     (void)ledger_give(tensor.id, (slot_owner){.task = serial}, true);
     return work->handle == handle.id ? error_no_memory(__func__)
                                      : stale_task(__func__, handle, ENTRY_FRAME);
+}
+
+tidy_status tidy_tensor_detach(tidy_tensor tensor)
+{
+    const thread_state *self = thread_enter();
+    if (!self) return TIDY_ERROR_OUT_OF_MEMORY;
+    if (ledger_give(tensor.id, (slot_owner){.task = self->current->owner.task}, false))
+        return TIDY_OK;
+    return ledger_alive(tensor.id) ? TIDY_OK : misuse_stale_tensor(__func__, tensor, ENTRY_FRAME);
 }

@@ -89,6 +89,10 @@ const char *task_title(const task *work);
 void task_unclaim(task *work);
 void task_end_with_thread(task *work);
 
+/* Takes the innermost accounts off the task: those down to `last`, if that is not NULL, and then
+ * those of watches that have ended. The task holds a reference to each of its accounts. */
+void task_drop_budgets(task *work, const account *last);
+
 /* Takes in the tensors that other tasks have given, before the innermost scope changes. */
 void task_read_mail(task *work);
 

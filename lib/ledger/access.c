@@ -198,9 +198,9 @@ static void resize_buffer(shard *home, slot *buffer, uint64_t bytes)
     uint64_t change = bytes - buffer->bytes;
     device *place = device_get(buffer->device);
     ledger_change_bytes(home, place, change);
-    if (buffer->extra) account_charge(buffer->extra->budget, 0, change);
     if (LOAD(place->limited)) FETCH_ADD(place->exact_bytes, change);
     cell *counts = shard_touch_cell(home, buffer);
+    if (buffer->extra) account_charge(buffer->extra->budget, 0, change, counts ? counts->stack : 0);
     if (!counts) return;
     counts->open.bytes += change;
     if (counts->open.bytes > counts->open.high_bytes) counts->open.high_bytes = counts->open.bytes;

@@ -27,14 +27,17 @@ void account_release(account *tally)
     }
 }
 
-/* Only a dry run reads the peaks, and only its task charges it, so they need no exchange. */
-void account_charge(account *tally, uint64_t tensors, uint64_t bytes)
+/* But for a note that learns its size late, only its task charges it: the peaks need no exchange.
+ */
+void account_charge(account *tally, uint64_t tensors, uint64_t bytes, uint32_t stack)
 {
     for (; tally; tally = tally->parent) {
         uint64_t now_tensors = FETCH_ADD(tally->tensors, tensors) + tensors;
         uint64_t now_bytes = FETCH_ADD(tally->bytes, bytes) + bytes;
         if (now_tensors > LOAD(tally->peak_tensors)) STORE(tally->peak_tensors, now_tensors);
-        if (now_bytes > LOAD(tally->peak_bytes)) STORE(tally->peak_bytes, now_bytes);
+        if (now_bytes <= LOAD(tally->peak_bytes)) continue;
+        STORE(tally->peak_bytes, now_bytes);
+        STORE(tally->peak_stack, stack);
     }
 }
 

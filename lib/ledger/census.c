@@ -29,39 +29,54 @@ void census_each(void (*visit)(const census_entry *entry, void *context), void *
     }
 }
 
-typedef struct leak_search {
+typedef struct search {
     uint64_t after_tick;
     uint32_t task;
-    map tensors_by_stack;
-    census_leaks found;
-} leak_search;
+    bool with_kept;
+    census found;
+} search;
 
-static void count_leak(const census_entry *entry, void *context)
+static census_group *find_group(census *counted, uint32_t stack, uint64_t handle)
 {
-    leak_search *search = context;
-    const slot *record = entry->record;
-    if (record->birth_tick <= search->after_tick || (record->flags & TIDY_TENSOR_KEPT) ||
-        (search->task && record->owner.task != search->task))
-        return;
-    uint64_t stack = entry->counts ? entry->counts->stack : 0;
-    uint64_t alike = map_get(&search->tensors_by_stack, stack) + 1;
-    (void)map_put(&search->tensors_by_stack, stack, alike, NULL);
-    search->found.tensors++;
-    search->found.bytes += entry->own_bytes;
-    if (alike > search->found.worst_tensors) {
-        search->found.worst_tensors = alike;
-        search->found.worst_handle = entry->handle;
-    }
+    uint64_t number = map_get(&counted->by_stack, stack);
+    if (number) return &counted->groups.items[number - 1];
+    if (!array_reserve(&counted->groups, counted->groups.count + 1) ||
+        !map_put(&counted->by_stack, stack, counted->groups.count + 1, NULL))
+        return NULL;
+    counted->groups.items[counted->groups.count++] = (census_group){stack, 0, 0, handle};
+    return array_last(&counted->groups);
 }
 
-census_leaks census_find_leaks(uint64_t after_tick, uint32_t task)
+static void count_one(const census_entry *entry, void *context)
 {
-    leak_search search = {.after_tick = after_tick, .task = task};
+    search *wanted = context;
+    const slot *record = entry->record;
+    if (record->birth_tick <= wanted->after_tick ||
+        (!wanted->with_kept && record->flags & TIDY_TENSOR_KEPT) ||
+        (wanted->task && record->owner.task != wanted->task))
+        return;
+    wanted->found.tensors++;
+    wanted->found.bytes += entry->own_bytes;
+    census_group *group =
+        find_group(&wanted->found, entry->counts ? entry->counts->stack : 0, entry->handle);
+    if (!group) return;
+    group->tensors++;
+    group->bytes += entry->own_bytes;
+}
+
+census census_take(uint64_t after_tick, uint32_t task, bool with_kept)
+{
+    search wanted = {.after_tick = after_tick, .task = task, .with_kept = with_kept};
     shard_lock_all();
-    census_each(count_leak, &search);
+    census_each(count_one, &wanted);
     shard_unlock_all();
-    map_destroy(&search.tensors_by_stack);
-    return search.found;
+    return wanted.found;
+}
+
+void census_destroy(census *counted)
+{
+    array_destroy(&counted->groups);
+    map_destroy(&counted->by_stack);
 }
 
 typedef struct dated_handle {

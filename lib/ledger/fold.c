@@ -122,6 +122,7 @@ static void fold_ownership(profile_site *site, const cell *cells)
     site->escaped_from = names_text(leading->escaped_from);
     site->escaped_to = names_text(leading->escaped_to);
     const account *budget = leading->budget;
+    while (budget && budget->only_watches) budget = budget->parent;
     if (budget)
         site->budget =
             (profile_budget){names_text(budget->path), budget->max_bytes, budget->max_tensors,

@@ -159,7 +159,7 @@ HOT uint32_t create(shard *home, const ledger_birth *birth, bool holds, uint32_t
     record->dtype = birth->layout.dtype;
     record->cell = 0;
     record->birth_tick = LOAD(clock_state.ticks) + home->unflushed_ticks + 1;
-    if (UNLIKELY(birth->extra)) account_charge(birth->extra->budget, 1, own_bytes);
+    if (UNLIKELY(birth->extra)) account_charge(birth->extra->budget, 1, own_bytes, birth->stack);
     if (UNLIKELY(birth->flags & TIDY_TENSOR_DRY)) return number;
 
     if (LEDGER_KEEPS_EVIDENCE) count_in_site(home, record, birth, own_bytes, steps);

@@ -101,6 +101,30 @@ static void describe_stack(uint32_t stack, bool innermost, text *out_text)
     if (!monitor_run(describe, &job)) text_add(out_text, "an unknown place");
 }
 
-const engine_hooks engine_monitor = {start,           close_interval, add_event,
-                                     add_disposer,    describe_stack, process_fork_begin,
-                                     process_fork_end};
+typedef struct coverage_job {
+    bool probe_needed;
+    text *gap;
+} coverage_job;
+
+static void find_gap(profile *history, void *context)
+{
+    const coverage_job *job = context;
+    for (size_t i = 0; i < history->context.probes.count && !job->gap->length; i++) {
+        const profile_probe *probe = &history->context.probes.items[i];
+        if (probe->coverage != TIDY_COVERAGE_FULL)
+            text_format(job->gap, "the %s probe misses tensors: %s", probe->name,
+                        probe->detail ? probe->detail : "it does not say which");
+    }
+    if (job->probe_needed && history->context.probes.count == 0)
+        text_add(job->gap, "no probe has attached; start the test with `tidyscope run`");
+}
+
+static void describe_coverage(bool probe_needed, text *out_gap)
+{
+    coverage_job job = {probe_needed, out_gap};
+    if (!monitor_run(find_gap, &job)) text_add(out_gap, "tidyscope's history is busy");
+}
+
+const engine_hooks engine_monitor = {
+    start,          close_interval,     add_event,        add_disposer,
+    describe_stack, process_fork_begin, process_fork_end, describe_coverage};

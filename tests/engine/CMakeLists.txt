@@ -5,6 +5,7 @@ target_include_directories(engine_helpers PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(engine_helpers PUBLIC tidyscope_test_support)
 
 tidyscope_suite(engine engine_helpers tidyscope)
+tidyscope_suite(engine_release engine_helpers tidyscope_release)
 
 # A plain program, since ThreadSanitizer cannot run Criterion.
 add_executable(engine_race race.c)

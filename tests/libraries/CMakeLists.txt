@@ -1,5 +1,7 @@
 add_test(NAME exports COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/exports.sh ${PROJECT_SOURCE_DIR}
                               $<TARGET_FILE_DIR:tidyscope>)
+add_test(NAME disable COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/disable.sh ${PROJECT_SOURCE_DIR}/include
+                              $<TARGET_FILE_DIR:tidyscope> ${CMAKE_C_COMPILER} ${CMAKE_CXX_COMPILER})
 
 set(static_library "")
 if(TARGET tidyscope_static)
