@@ -29,3 +29,9 @@ tidyscope_fuzzer(reader record/*.c profile/profile.c stack/table.c base/text.c b
 target_link_libraries(reader_fuzz PRIVATE tidyscope_reader)
 add_dependencies(reader_fuzz write_examples)
 add_custom_command(TARGET reader_fuzz POST_BUILD COMMAND write_examples reader_corpus)
+
+foreach(name baseline suppressions)
+  tidyscope_fuzzer(${name} gate/${name}.c record/scan.c base/text.c base/mem.c)
+  target_link_libraries(${name}_fuzz PRIVATE tidyscope_gate)
+  configure_file(seeds/${name} ${name}_corpus/seed COPYONLY)
+endforeach()

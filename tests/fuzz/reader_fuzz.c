@@ -1,17 +1,6 @@
 /* Whatever the reader accepts must keep its promises, and whatever it refuses must get a cause. */
-#include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
-#include "base/os.h"
+#include "input.h"
 #include "record/reader.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
-
-static void require(bool holds)
-{
-    if (!holds) abort();
-}
 
 static void check_stack(const profile *evidence, uint32_t stack)
 {
@@ -84,19 +73,13 @@ static void check_profile(const profile *evidence)
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    int fd = memfd_create("input", 0);
-    require(fd >= 0 && os_write_all(fd, (const char *)bytes, size) == 0);
-    char storage[32];
-    text path = text_over(storage, sizeof storage);
-    text_format(&path, "/proc/self/fd/%d", fd);
     profile evidence;
     text problem = {0};
-    bool accepted = record_read(storage, &evidence, &problem);
+    bool accepted = record_read(input_path(bytes, size), &evidence, &problem);
     if (accepted) check_profile(&evidence);
     accepted = accepted && record_read_tensors(&evidence, check_tensor, &evidence, &problem);
     require(accepted == (problem.length == 0));
     profile_destroy(&evidence);
     text_destroy(&problem);
-    close(fd);
     return 0;
 }
