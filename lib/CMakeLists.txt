@@ -3,12 +3,17 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 # Our few thread-local words are then read with no call into the loader.
 add_compile_options(-ftls-model=initial-exec)
 
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
-pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET GLOBAL zlib)
+# These names go into the cache, which a parent project shares.
+pkg_check_modules(TIDYSCOPE_JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
+pkg_check_modules(TIDYSCOPE_ZLIB REQUIRED IMPORTED_TARGET GLOBAL zlib)
+if(PROJECT_IS_TOP_LEVEL)
+  add_library(PkgConfig::JANSSON ALIAS PkgConfig::TIDYSCOPE_JANSSON)
+  add_library(PkgConfig::ZLIB ALIAS PkgConfig::TIDYSCOPE_ZLIB)
+endif()
 # Only for their headers: both are opened privately at run time. Linking libunwind would put its
 # _Unwind_* functions ahead of libgcc's, which breaks exceptions and thread exit in a C++ host.
-pkg_check_modules(LIBUNWIND REQUIRED libunwind)
-pkg_check_modules(LIBDW REQUIRED libdw)
+pkg_check_modules(TIDYSCOPE_LIBUNWIND REQUIRED libunwind)
+pkg_check_modules(TIDYSCOPE_LIBDW REQUIRED libdw)
 
 # One static archive per folder. Each may use only those before it, and a program takes only the
 # files that it needs: so the library inside a host never links jansson, which only readers use.
@@ -17,8 +22,9 @@ function(tidyscope_layer name)
   add_library(tidyscope_${name} STATIC ${sources})
   target_include_directories(tidyscope_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}
                                                       ${PROJECT_SOURCE_DIR}/include)
-  target_include_directories(tidyscope_${name} SYSTEM PRIVATE ${JANSSON_INCLUDE_DIRS}
-                             ${ZLIB_INCLUDE_DIRS} ${LIBUNWIND_INCLUDE_DIRS} ${LIBDW_INCLUDE_DIRS})
+  target_include_directories(tidyscope_${name} SYSTEM PRIVATE
+                             ${TIDYSCOPE_JANSSON_INCLUDE_DIRS} ${TIDYSCOPE_ZLIB_INCLUDE_DIRS}
+                             ${TIDYSCOPE_LIBUNWIND_INCLUDE_DIRS} ${TIDYSCOPE_LIBDW_INCLUDE_DIRS})
   target_link_libraries(tidyscope_${name} PUBLIC ${ARGN})
 endfunction()
 
@@ -29,7 +35,8 @@ target_compile_options(tidyscope_stack PUBLIC -fno-optimize-sibling-calls)
 tidyscope_layer(profile tidyscope_stack)
 tidyscope_layer(record tidyscope_profile)
 add_library(tidyscope_reader INTERFACE)
-target_link_libraries(tidyscope_reader INTERFACE tidyscope_record PkgConfig::JANSSON PkgConfig::ZLIB)
+target_link_libraries(tidyscope_reader INTERFACE tidyscope_record PkgConfig::TIDYSCOPE_JANSSON
+                      PkgConfig::TIDYSCOPE_ZLIB)
 tidyscope_layer(diagnose tidyscope_profile)
 tidyscope_layer(report tidyscope_diagnose)
 tidyscope_layer(gate tidyscope_report tidyscope_reader)

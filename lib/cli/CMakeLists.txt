@@ -10,3 +10,6 @@ cmake_path(ABSOLUTE_PATH CMAKE_INSTALL_BINDIR BASE_DIRECTORY ${CMAKE_INSTALL_PRE
            OUTPUT_VARIABLE commands)
 cmake_path(RELATIVE_PATH probes BASE_DIRECTORY ${commands})
 target_compile_definitions(tidyscope_cli PRIVATE TIDYSCOPE_PROBES_FROM_COMMAND="${probes}")
+
+set_target_properties(tidyscope_cli PROPERTIES EXPORT_NAME cli)
+add_executable(tidyscope::cli ALIAS tidyscope_cli)

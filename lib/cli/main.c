@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "cli/launch.h"
+#include "cli/manual.h"
 #include "cli/output.h"
 
 static const request_verb *const verbs[] = {&run_verb, &report_verb, &check_verb, &diff_verb};
@@ -67,6 +68,10 @@ static int dispatch(char *const *words, text *out_page)
     if (strcmp(words[0], "--version") == 0) {
         text_format(out_page, "tidyscope %d.%d.%d\n", TIDY_VERSION_MAJOR, TIDY_VERSION_MINOR,
                     TIDY_VERSION_PATCH);
+        return 0;
+    }
+    if (strcmp(words[0], "--man") == 0) {
+        manual_write(verbs, COUNT_OF(verbs), out_page);
         return 0;
     }
     bool help = strcmp(words[0], "help") == 0 || strcmp(words[0], "--help") == 0 ||

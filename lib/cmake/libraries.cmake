@@ -27,11 +27,14 @@ add_library(tidyscope::tidyscope ALIAS tidyscope)
 # ---- Release
 
 file(GLOB lean_sources CONFIGURE_DEPENDS ledger/*.c engine/*.c lean/*.c)
-list(FILTER lean_sources EXCLUDE REGEX "/ledger/(context|fold|history|schedule|thin)\\.c$")
+list(FILTER lean_sources EXCLUDE REGEX "/ledger/(context|fold|history|lanes|schedule|thin)\\.c$")
 tidyscope_shared_library(tidyscope_release tidyscope-release TIDYSCOPE_RELEASE_0 ${lean_sources}
                          profile/profile.c profile/request.c stack/binding.c)
 target_compile_definitions(tidyscope_release PRIVATE TIDY_RELEASE)
-target_link_libraries(tidyscope_release PRIVATE tidyscope_base)
+target_include_directories(tidyscope_release PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+# By its file, so as not to inherit libm.
+target_link_libraries(tidyscope_release PRIVATE $<TARGET_FILE:tidyscope_base> Threads::Threads)
+add_dependencies(tidyscope_release tidyscope_base)
 # Without optimization, code that only the full library calls is still compiled.
 target_compile_options(tidyscope_release PRIVATE -ffunction-sections -fdata-sections)
 target_link_options(tidyscope_release PRIVATE LINKER:--gc-sections LINKER:--as-needed)

@@ -1,0 +1,78 @@
+# Read by CTest, for tidyscope_watch_tests. CMake has no way to change the command of a test that
+# exists, and knows nothing of discovered ones. So here, as CTest reads its list of tests, add_test
+# is replaced by a function that puts `tidyscope run` in front.
+if(COMMAND _tidyscope_watch)
+  return()
+endif()
+cmake_policy(PUSH)
+cmake_policy(VERSION 3.21)
+
+# Rules are kept in global properties, under a directory, or a directory and a test's name.
+function(_tidyscope_watch command recordings suite_flags directory tests flags)
+  get_filename_component(directory "${directory}" REALPATH)
+  set(rule "${command}" run --as-test ${flags})
+  foreach(test IN LISTS tests)
+    set_property(GLOBAL PROPERTY "tidyscope ${directory} ${test}" "${rule}")
+  endforeach()
+  if(tests STREQUAL "")
+    set_property(GLOBAL PROPERTY "tidyscope ${directory}" "${rule}")
+  endif()
+
+  get_property(begun GLOBAL PROPERTY tidyscope_recordings SET)
+  if(begun)
+    return()
+  endif()
+  set_property(GLOBAL PROPERTY tidyscope_recordings "${recordings}")
+  _add_test(tidyscope.begin rm -rf "${recordings}")
+  set_tests_properties(tidyscope.begin PROPERTIES FIXTURES_SETUP tidyscope)
+  # It is no clean-up fixture, so that one test that makes no tensors can still be run alone.
+  _add_test(tidyscope.suite sh -c [[exec "$@" "$0"/*]] "${recordings}"
+            "${command}" check --fail-on=none ${suite_flags})
+endfunction()
+
+function(_tidyscope_find_rule name directory out_rule)
+  get_property(rule GLOBAL PROPERTY "tidyscope ${directory} ${name}")
+  set(below "")
+  while(NOT rule AND NOT directory STREQUAL below)
+    get_property(rule GLOBAL PROPERTY "tidyscope ${directory}")
+    set(below "${directory}")
+    get_filename_component(directory "${directory}" DIRECTORY)
+  endwhile()
+  set(${out_rule} "${rule}" PARENT_SCOPE)
+endfunction()
+
+# Arguments are quoted one by one, since they may be empty or hold semicolons.
+function(add_test name program)
+  get_filename_component(here "${CMAKE_CURRENT_LIST_FILE}" REALPATH)
+  get_filename_component(here "${here}" DIRECTORY)
+  _tidyscope_find_rule("${name}" "${here}" rule)
+  if(program STREQUAL "NOT_AVAILABLE")
+    set(rule "")
+  endif()
+  if(rule)
+    get_property(recordings GLOBAL PROPERTY tidyscope_recordings)
+    string(MAKE_C_IDENTIFIER "${name}" folder)
+    string(SUBSTRING "${folder}" 0 100 folder)
+    string(MD5 hash "${here} ${name}")
+    string(SUBSTRING ${hash} 0 6 hash)
+    list(APPEND rule -o "${recordings}/${folder}-${hash}" --)
+    # CTest looks for a bare name beside the test before it tries the path.
+    if(NOT program MATCHES / AND EXISTS "${here}/${program}" AND
+       NOT IS_DIRECTORY "${here}/${program}")
+      set(program "${here}/${program}")
+    endif()
+  endif()
+  set(arguments "")
+  set(index 2)
+  while(index LESS ARGC)
+    string(APPEND arguments " \"\${ARGV${index}}\"")
+    math(EXPR index "${index} + 1")
+  endwhile()
+  cmake_language(EVAL CODE "_add_test(\"\${name}\" \${rule} \"\${program}\" ${arguments})")
+  if(rule)
+    set_tests_properties("${name}" PROPERTIES FIXTURES_REQUIRED tidyscope)
+    set_tests_properties(tidyscope.suite PROPERTIES DEPENDS "${name}")
+  endif()
+endfunction()
+
+cmake_policy(POP)
