@@ -104,13 +104,13 @@ static void report_suspect(diagnosis *work, const suspect *rising)
 static void report_what_rises(diagnosis *work)
 {
     if (work->evidence->intervals.count == 0) return;
+    pool_growth_find(work);
     for (size_t i = 0; i < work->suspects.count; i++) {
         const suspect *rising = &work->suspects.items[i];
         if (rising->kind && !(work->live && rising->kind == TIDY_FINDING_UNDECIDED))
             report_suspect(work, rising);
     }
     paging_find(work);
-    pool_growth_find(work);
 }
 
 void diagnose_profile(const profile *evidence, finding_list *out_findings)

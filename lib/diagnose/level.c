@@ -2,12 +2,21 @@
 
 #include <math.h>
 
+/* A few steps are the program's iterations too, unless each holds very many occasions. */
+static bool goes_by_steps(const profile *evidence, const double *occasions)
+{
+    double steps = (double)profile_last_interval(evidence).step;
+    double total = 0;
+    for (size_t i = 0; i < evidence->intervals.count; i++) total += occasions[i];
+    return steps >= RISE_ITERATIONS || (steps > 0 && total < 20 * (steps + 1));
+}
+
 /* Without steps the clock is ticks, and the occasions too: they may come with no allocation. */
 level_trend level_judge(diagnosis *work, const double *amounts, const double *occasions,
                         double least_events)
 {
     const profile *evidence = work->evidence;
-    level_trend course = {.by_steps = profile_last_interval(evidence).step >= RISE_ITERATIONS / 2};
+    level_trend course = {.by_steps = goes_by_steps(evidence, occasions)};
     rise_bump *bumps = mem_new(evidence->intervals.count, sizeof *bumps);
     work->findings->failed |= !bumps;
     size_t first = series_first_judged(evidence);

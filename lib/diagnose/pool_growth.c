@@ -79,12 +79,22 @@ static void judge_device(diagnosis *work, uint32_t device, const reserve *pool)
             sample->reserve_records ? fmax(most_reserved - most_needed - most_idle, 0) : 0;
         pool->occasions[i] = (double)sample->reserve_records;
         most_idle += pool->amounts[i];
+        /* What a pool takes at the outset is no rise. */
+        if (i == 0 || !sample[-1].high_reserved_bytes) pool->amounts[i] = 0;
     }
     level_trend course = level_judge(work, pool->amounts, pool->occasions,
                                      work->live ? RISE_LIVE_ITERATIONS : LEAST_EXTENSIONS);
     /* A pool that follows a leak upwards has slack too, but little beside what is live. */
     bool outgrows = course.window.amount >= most_needed / 4;
-    if (course.window.verdict == RISE_STEADY && outgrows) describe(work, device, pool, &course);
+    if (course.window.verdict != RISE_STEADY || !outgrows) return;
+    describe(work, device, pool, &course);
+    /* A workspace that grows a little, and so fits no block, is the same cause. */
+    for (size_t i = 0; i < work->suspects.count; i++) {
+        suspect *rising = &work->suspects.items[i];
+        if (rising->by_bytes && diagnosis_site(work, rising->sites.items[0])->device == device &&
+            (double)rising->bytes < course.window.amount / 4)
+            rising->kind = 0;
+    }
 }
 
 void pool_growth_find(diagnosis *work)

@@ -84,7 +84,8 @@ bool series_build(const profile *evidence, const uint32_t *sites, size_t site_co
                            .points = mem_new(count, sizeof(series_point)),
                            .count = count,
                            .first = series_first_judged(evidence),
-                           .last_birth = count};
+                           .last_birth = count,
+                           .several = site_count > 1};
     if (!out_series->points) return false;
     for (size_t i = 0; i < site_count; i++)
         add_samples(out_series, &evidence->sites.items[sites[i] - 1]);

@@ -22,6 +22,7 @@ typedef struct series {
     uint64_t kept; /* ever */
     double longest_life;
     double idle_effort;         /* since the last birth */
+    bool several;               /* it is the sum of more than one site */
     const profile_site *shared; /* the one site, if its threads can be laid side by side */
 } series;
 

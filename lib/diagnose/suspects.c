@@ -99,13 +99,11 @@ static void measure_bytes(const series *history, suspect *rising)
     rising->tensors =
         rising->torn_down ? (held ? last->low_tensors : last->high_tensors) : now->tensors;
     rising->bytes = rising->torn_down ? (held ? last->low_bytes : last->high_bytes) : now->bytes;
-    double from = (double)(held ? first->low_bytes
-                           : series_start_of(history->evidence, window->first).id
-                               ? history->points[window->first - 1].sample.high_bytes
-                               : 0);
-    rising->course.window.amount = fmax((double)rising->bytes - from, 1);
+    double rise_bytes = held ? (double)(last->low_bytes - first->low_bytes)
+                             : (double)last->high_bytes - (double)first->high_bytes;
+    rising->course.window.amount = fmax(rise_bytes, 1);
     if (!measure_between_steps(history, rising))
-        rising->bytes_per_step = window->amount / rising->course.iterations;
+        rising->bytes_per_step = window->amount / fmax(rising->course.iterations - 1, 1);
     rising->tensors_per_step = 0;
 }
 
@@ -238,7 +236,7 @@ static uint64_t source_key(const diagnosis *work, uint32_t number)
 
 /* A line that is reached along many paths may leak too little along each. One pass through a deep
  * model looks the same, so this asks for steps, or for paths that came round again. */
-static void judge_scattered(diagnosis *work, const uint32_t *sites, size_t count)
+static void judge_scattered(diagnosis *work, uint32_t *sites, size_t count)
 {
     if (count < 2) return;
     suspect rising = judge(work, sites, count);
@@ -253,7 +251,7 @@ static void judge_scattered(diagnosis *work, const uint32_t *sites, size_t count
     add_suspect(work, rising, sites, count);
 }
 
-static void judge_copies(diagnosis *work, const uint32_t *sites, size_t count)
+static void judge_together(diagnosis *work, const uint32_t *sites, size_t count)
 {
     if (!could_rise(work, sites, count)) return;
     suspect rising = judge(work, sites, count);
@@ -262,8 +260,31 @@ static void judge_copies(diagnosis *work, const uint32_t *sites, size_t count)
     for (size_t i = 0; is_decided(&rising) && i < count; i++) work->explained[sites[i]] = true;
 }
 
+static uint64_t births_of(const profile_site *site)
+{
+    uint64_t births = 0;
+    for (size_t i = 0; i < site->samples.count; i++) births += site->samples.items[i].births;
+    return births;
+}
+
+/* Two different calls may share a line too. One that is busy, and has few survivors beside the
+ * first, is not a copy of it. Those with the most survivors come first. */
+static void judge_copies(diagnosis *work, uint32_t *sites, size_t count)
+{
+    uint64_t most = survivors_of(diagnosis_site(work, sites[0]));
+    size_t copies = 1;
+    for (size_t i = 1; i < count; i++) {
+        const profile_site *site = diagnosis_site(work, sites[i]);
+        bool apart =
+            births_of(site) >= RISE_ITERATIONS && (survivors_of(site) * 4 < most || most <= 2);
+        if (apart) judge_together(work, &sites[i], 1);
+        else sites[copies++] = sites[i];
+    }
+    judge_together(work, sites, copies);
+}
+
 static void judge_groups(diagnosis *work, keyed_site *keyed, size_t count, uint32_t *scratch,
-                         void (*judge_group)(diagnosis *, const uint32_t *, size_t))
+                         void (*judge_group)(diagnosis *, uint32_t *, size_t))
 {
     qsort(keyed, count, sizeof *keyed, by_key);
     for (size_t start = 0, end = 0; start < count; start = end) {

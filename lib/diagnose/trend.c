@@ -170,17 +170,23 @@ static rise judge_axis(const trial *test, axis clock, bool idle_counts)
     return rise_judge(test->bumps, count, &rules);
 }
 
-static uint64_t rounds_between(const profile *evidence, const profile_site *site, size_t first,
-                               size_t last)
+static profile_sample sum_of_site(const profile *evidence, const profile_site *site, size_t first,
+                                  size_t last)
 {
-    uint64_t rounds = 0;
+    profile_sample sum = {0};
     for (size_t i = 0; i < site->samples.count; i++) {
         const profile_sample *sample = &site->samples.items[i];
         if (sample->interval >= evidence->intervals.items[first].id &&
             sample->interval <= evidence->intervals.items[last].id)
-            rounds += sample->rounds;
+            profile_sample_add(&sum, sample);
     }
-    return rounds;
+    return sum;
+}
+
+static uint64_t rounds_between(const profile *evidence, const profile_site *site, size_t first,
+                               size_t last)
+{
+    return sum_of_site(evidence, site, first, last).rounds;
 }
 
 /* Whether the loop that a rise was part of went on without it. Then the site is a cache that has
@@ -245,7 +251,8 @@ static bool births_convince(const trial *test, const rise *window)
 {
     const series *history = test->history;
     bool disposed_before = history->births > history->survivors;
-    if (test->stage == TREND_LIVE) return disposed_before || !mostly_kept(history);
+    if (!disposed_before && mostly_kept(history)) return false;
+    if (test->stage == TREND_LIVE) return true;
     if (disposed_before || window->span >= ticks_judged(history) / 4) return true;
     const profile *evidence = history->evidence;
     for (size_t i = 0; i < evidence->sites.count; i++)
@@ -280,7 +287,9 @@ static rise judge_unmarked(const trial *test, axis clock)
     bool marked = interval_at(history, history->count - 1)->step > 0;
     if (window.verdict == RISE_SHORT &&
         ((marked && steps_spanned(history, &window) < 3) ||
-         (clock == BY_BIRTHS && (window.events < 5 || like_a_load))))
+         (clock == BY_BIRTHS &&
+          (window.events < 5 ||
+           (like_a_load && (window.events < RISE_ITERATIONS || test->stage == TREND_FAILURE))))))
         window.verdict = RISE_NONE;
     return window;
 }
@@ -325,13 +334,26 @@ static bool is_fatal_rise(const trial *test, const rise *window, axis clock)
     return window->events >= (clock == BY_ROUNDS ? FAILURE_EVENTS : FAILURE_BIRTHS);
 }
 
+static double deaths_between(const profile *evidence, size_t first, size_t last)
+{
+    uint64_t deaths = 0;
+    for (size_t i = 0; i < evidence->sites.count; i++)
+        deaths += sum_of_site(evidence, &evidence->sites.items[i], first, last).deaths;
+    return (double)deaths;
+}
+
 static trend describe_window(const series *history, rise window)
 {
     bool by_steps =
         interval_at(history, history->count - 1)->step > 0 && steps_spanned(history, &window) >= 3;
     double rounds = (double)sum_between(history, window.first, window.last).rounds;
+    /* Copies of one call count a round each, whether they are in one iteration or in several. */
+    double most =
+        history->several ? deaths_between(history->evidence, window.first, window.last) + 1 : 1;
+    if (most < RISE_ITERATIONS) most = INFINITY;
     return (trend){window, by_steps, false,
-                   by_steps ? steps_spanned(history, &window) : fmax(window.events, rounds)};
+                   by_steps ? steps_spanned(history, &window)
+                            : fmin(fmax(window.events, rounds), most)};
 }
 
 /* The best that any way of counting iterations makes of it. */

@@ -186,6 +186,8 @@ void frame_end_scope(task *work, size_t index, entry_frame entry)
     size_t first = work->frames.items[index].first;
     frame_remove(work, index);
     uint32_t stack = 0;
+    if (LEDGER_KEEPS_EVIDENCE)
+        STORE(shard_of_thread->scope_ends, LOAD(shard_of_thread->scope_ends) + 1);
     work->sweeps++;
     while (work->owned.count > first) {
         task_entry last = *array_last(&work->owned);

@@ -43,7 +43,7 @@ typedef struct cell {
     profile_sample open;
     cell_cohort newest;
     uint64_t total_births;
-    uint64_t churn;       /* the shard's disposals plus the steps, at the latest birth */
+    uint64_t churn;       /* the shard's disposals, scope ends and the steps, at the latest birth */
     uint64_t last_effort; /* the shard's births, likewise */
     uint64_t record_tensors;
     uint64_t record_bytes;

@@ -39,6 +39,7 @@ typedef struct shard {
     uint32_t tick_quota;
     uint64_t births;
     uint64_t deaths;
+    _Atomic uint64_t scope_ends; /* which only its own thread counts, with no lock */
     map cells_by_site;
     ARRAY(cell *) cells;
     ARRAY(gauge) gauges; /* by device; all of its capacity is in use */

@@ -98,8 +98,8 @@ HOT void count_in_site(shard *home, slot *record, const ledger_birth *birth, uin
     if (record->flags & SLOT_PIN) return;
     cell *counts = shard_touch_cell(home, record);
     if (UNLIKELY(!counts)) return;
-    record->tally =
-        cell_count_birth(counts, &birth->layout, own_bytes, home->deaths + steps, ++home->births);
+    record->tally = cell_count_birth(counts, &birth->layout, own_bytes,
+                                     home->deaths + LOAD(home->scope_ends) + steps, ++home->births);
     counts->owner = birth->owner.path;
     counts->noted = birth->flags & TIDY_TENSOR_NOTED;
     if (UNLIKELY(birth->flags & TIDY_TENSOR_KEPT)) {

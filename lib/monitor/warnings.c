@@ -114,7 +114,7 @@ static void confirm_merged(const finding *found)
 }
 
 /* One that was withdrawn comes back only at twice the size, so that it cannot flap. */
-static void consider(const finding *found)
+static void consider(const finding *found, bool may_repeat)
 {
     confirm_merged(found);
     warning *given = find_warning(found);
@@ -122,10 +122,10 @@ static void consider(const finding *found)
     if (!given || (!given->standing && size < 2 * given->size)) return;
     double steps = found->forecast.known ? found->forecast.steps : -1;
     bool halved = steps > 0 && (given->steps_to_oom < 0 || steps <= given->steps_to_oom / 2);
-    if (!given->standing || halved) {
-        queue_finding(found, true);
-        given->steps_to_oom = steps;
-    }
+    if (given->standing && !may_repeat) return;
+    /* Findings on one device share a forecast, so one of them is enough to give it again. */
+    if (!given->standing || (halved && state.pending.all.count == 0)) queue_finding(found, true);
+    if (!given->standing || halved) given->steps_to_oom = steps;
     state.standing += !given->standing;
     given->standing = given->confirmed = true;
     given->blame = found->blame;
@@ -221,7 +221,8 @@ void warnings_review(profile *history)
         diagnose_live(history, state.watched.items, state.watched.count, &findings);
     }
     for (size_t i = 0; i < state.given.count; i++) state.given.items[i].confirmed = false;
-    for (size_t i = 0; i < findings.all.count; i++) consider(&findings.all.items[i]);
+    for (size_t i = 0; i < findings.all.count; i++) consider(&findings.all.items[i], false);
+    for (size_t i = 0; i < findings.all.count; i++) consider(&findings.all.items[i], true);
     for (size_t i = 0; i < state.given.count && !findings.failed; i++)
         if (state.given.items[i].standing && !state.given.items[i].confirmed)
             withdraw(history, &state.given.items[i]);

@@ -38,7 +38,7 @@ typedef struct profile_sample {
     uint64_t bytes;
     uint64_t low_bytes;
     uint64_t high_bytes;
-    uint64_t rounds;  /* births that followed a step or a disposal: the site's own iterations */
+    uint64_t rounds;  /* births after a step, a disposal or a scope's end: its own iterations */
     uint64_t effort;  /* ticks of the site's threads from its previous birth to its last one here */
     uint64_t records; /* births that took its bytes higher than ever */
     uint64_t pagings; /* buffers that were paged out, or came back to a device that they had left */

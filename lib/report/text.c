@@ -1,5 +1,7 @@
 #include "report/text.h"
 
+#include <string.h>
+
 #include <inttypes.h>
 
 #include "diagnose/blame.h"
@@ -140,6 +142,12 @@ static void add_related(const printer *page, const finding *found)
         text_add_printable(page->out, related->label ? related->label : related->role);
         text_add(page->out, " ");
         blame_describe_place(found->evidence, related->place, page->out);
+        if (related->tensors && strcmp(related->role, "holder") == 0) {
+            text_add(page->out, ": ");
+            text_add_count(page->out, related->tensors, "tensor");
+            text_add(page->out, ", ");
+            text_add_bytes(page->out, related->bytes);
+        }
         text_add(page->out, "\n");
         if (with_source) add_source(page, found->evidence, related->place);
         if (page->style.verbose) add_stack(page, found->evidence, related->place);
