@@ -16,20 +16,20 @@ static uint64_t key_of(const report_identity *identity)
 static bool read_header(scanner *scan, const json_t *header)
 {
     const char *format = json_string_value(json_object_get(header, "format"));
-    json_int_t version = json_integer_value(json_object_get(header, "version"));
+    double version = json_number_value(json_object_get(header, "version"));
     if (!format || strcmp(format, BASELINE_FORMAT) != 0)
         return scan_fail(scan, "not a baseline; write one with tidyscope report --format baseline");
-    if (version < 1) return scan_fail(scan, "damaged: the baseline has no version");
+    if (version < 1) return scan_fail(scan, "damaged: the baseline's version is not a number");
     return version <= BASELINE_VERSION ||
-           scan_fail(scan, "the baseline has version %lld, and this tidyscope reads up to %d",
-                     (long long)version, BASELINE_VERSION);
+           scan_fail(scan, "the baseline has version %g, and this tidyscope reads up to %d",
+                     version, BASELINE_VERSION);
 }
 
 /* "" where it is absent, and after a failure. */
 static const char *read_text(scanner *scan, baseline *known, const json_t *entry, const char *key)
 {
     const json_t *value = json_object_get(entry, key);
-    if (!value) return "";
+    if (!value || json_is_null(value)) return "";
     const char *own =
         json_is_string(value) ? intern_text(&known->texts, json_string_value(value)) : NULL;
     if (own) return own;

@@ -36,15 +36,23 @@ static bool add_part(const finding *found, const report_part *part, entry_list *
     return made.json && array_push(&entries->all, made);
 }
 
+static bool add_parts(const finding *found, entry_list *entries)
+{
+    for (size_t i = 0; i < report_part_count(found); i++) {
+        report_part part = report_part_at(found, i);
+        if (!add_part(found, &part, entries)) return false;
+    }
+    return true;
+}
+
+/* Another process's finding on the same line may have other lines merged into it. */
 static bool add_findings(const finding_list *findings, entry_list *entries)
 {
     for (size_t i = 0; i < findings->all.count; i++) {
         const finding *found = &findings->all.items[i];
         if (found->ruling == FINDING_SUPPRESSED) continue;
-        for (size_t at = 0; at < report_part_count(found); at++) {
-            report_part part = report_part_at(found, at);
-            if (!add_part(found, &part, entries)) return false;
-        }
+        for (size_t at = 0; at <= found->repeats.count; at++)
+            if (!add_parts(finding_occurrence(found, at), entries)) return false;
     }
     return !findings->failed;
 }

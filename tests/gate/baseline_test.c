@@ -66,6 +66,15 @@ Test(baseline, tells_of_what_was_fixed_and_is_written_again_whole)
     cr_assert_str_eq(test_read_file(path), baseline_of(recordings));
 }
 
+Test(baseline, of_several_tests_passes_each_of_them)
+{
+    const char *first = record(SUBJECT, "photo", "thumb");
+    const char *second = record(SUBJECT, "photo", "decode");
+    const char *baseline = test_tidyscope("report", "--format=baseline", first, second).out;
+    assert_status(against(baseline, first), 0);
+    assert_status(against(baseline, second), 0);
+}
+
 Test(baseline, is_read_as_it_arrives)
 {
     const char *recordings = record(SUBJECT, "photo", "hostile");
@@ -73,7 +82,7 @@ Test(baseline, is_read_as_it_arrives)
     const char *wanted = against(clean, recordings).out;
     for (const char *const *script =
              WORDS("printf '\\357\\273\\277'; cat", "sed 's/$/\\r/'", "gzip", "sed G", "jq .",
-                   "jq -S --tab .", "jq -s .", "head -c -5", "cat; printf '{\"file\":\"a'");
+                   "jq -S --tab .", "sed '1s/:1/:1.0/'", "jq -c '.kernel = .kernel'", "jq -s .", "head -c -5", "cat; printf '{\"file\":\"a'");
          *script; script++) {
         test_result result = check_with_variant("--baseline", clean, *script, recordings);
         assert_status(result, 0);
