@@ -125,6 +125,7 @@ void probe_module_each_export(const probe_module *module, const char *prefix,
                               void *context)
 {
     exports table = read_exports(module);
+    if (!table.symbols || !table.names) return;
     size_t length = strlen(prefix);
     for (uint32_t bucket = 0; bucket == 0 || bucket < table.bucket_count; bucket++) {
         probe_span indices = bucket_symbols(&table, bucket);

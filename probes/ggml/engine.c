@@ -66,8 +66,10 @@ static probe_function find(engine *ggml, int number)
 probe_function engine_function(engine *ggml, int number)
 {
     probe_function function = ggml->functions[number];
-    if (!function) function = find(ggml, number);
-    if (!function) function = ggml->functions[number] = probe_require(&symbols[number]);
+    if (function) return function;
+    function = find(ggml, number);
+    if (!function) function = probe_require(&symbols[number]);
+    ggml->functions[number] = function;
     return function;
 }
 

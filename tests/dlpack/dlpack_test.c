@@ -185,3 +185,17 @@ Test(export, refuses_what_dlpack_cannot_describe)
         tidy_tensor_adopt(values, NULL, NULL, tidy_device_foreign("npu"), TIDY_F32, 2, shape),
         TIDY_ERROR_UNSUPPORTED);
 }
+
+Test(export, outlives_a_variable_that_is_assigned_again)
+{
+    tidy_tensor first = ours(tidy_device_host());
+    void *data = tidy_tensor_data(first);
+    tidy_tensor variable = tidy_variable_new(first, "weights");
+    tidy_dispose(first);
+    DLManagedTensorVersioned *managed = tidy_dlpack_export(variable);
+    tidy_variable_assign(variable, ours(tidy_device_host()));
+    cr_assert_eq(managed->dl_tensor.data, data);
+    cr_assert_eq(tidy_memory().bytes, 48);
+    managed->deleter(managed);
+    cr_assert_eq(tidy_memory().bytes, 24);
+}

@@ -25,6 +25,7 @@ foreach(program IN LISTS programs)
 endforeach()
 # Without it, a helper that ends in a call to the engine leaves no frame of its own.
 target_compile_options(tensorflow_traps PRIVATE -O0)
+target_include_directories(tensorflow_traps PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 
 tidyscope_suite(tensorflow probe_checks PNG::PNG)
 target_sources(tensorflow_tests PRIVATE twins.c)

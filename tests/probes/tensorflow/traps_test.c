@@ -242,3 +242,10 @@ Test(failures, sees_a_tensor_that_got_no_data)
 {
     check_failure("huge_tensor", "TF_AllocateTensor", "uint8", "[1125899906842624]");
 }
+
+Test(failures, gives_the_leak_as_the_cause_of_exhaustion)
+{
+    json_t *failure = test_only_finding(twins_faulty("exhaustion").report, "out-of-memory");
+    cr_assert_str_eq(test_json_text(failure, "cause"), "leak");
+    assert_blames(failure, PROGRAMS "/eager.cpp", "EXHAUST");
+}

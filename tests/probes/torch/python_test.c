@@ -1,7 +1,7 @@
 /* Importing torch takes seconds, so only the training loop is also run without us. */
 #include "probes/common/checks.h"
 
-#define SCRIPT PROGRAMS "/train.py"
+#define SCRIPT (PROGRAMS "/train.py")
 
 static json_t *check_twins(const char *scenario, const char *kind, const char *marker)
 {

@@ -5,6 +5,7 @@
 #include <string>
 #include <thread>
 
+#include "probes/common/limit.h"
 #include "traps.hpp"
 
 SCENARIO(shared_buffer)
@@ -256,6 +257,20 @@ SCENARIO(huge_tensor)
     TF_Tensor *tensor = TF_AllocateTensor(TF_UINT8, &size, 1, static_cast<size_t>(size));
     printf("%d\n", TF_TensorData(tensor) != nullptr);
     TF_DeleteTensor(tensor);
+}
+
+SCENARIO(exhaustion)
+{
+    const int64_t size = 8 << 20;
+    bool served = true;
+    limit_memory(400UL << 20);
+    for (int round = 0; served && round < 100; round++) {
+        TF_Tensor *tensor = TF_AllocateTensor(TF_UINT8, &size, 1, size); /* EXHAUST */
+        served = TF_TensorData(tensor) != nullptr;
+        if (!faulty || !served) TF_DeleteTensor(tensor);
+        TF_DeleteTensor(TF_AllocateTensor(TF_UINT8, nullptr, 0, 1));
+    }
+    printf("%d\n", served);
 }
 
 static void save_checkpoint(TFE_Context *context, const char *prefix)

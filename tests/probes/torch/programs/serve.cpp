@@ -45,8 +45,9 @@ void show(const at::Tensor &result, int round = 0)
 
 void drop(int round)
 {
-    // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the leak under test
-    show(*new at::Tensor(predict()), round);
+    static at::Tensor *latest;
+    latest = new at::Tensor(predict());
+    show(*latest, round);
 }
 
 void hoard(int round)
