@@ -65,7 +65,7 @@ TIDY_API tidy_status tidy_last_status(void);
 #ifdef TIDY_DISABLE
 /* With TIDY_DISABLE, calls that only inform tidyscope compile to nothing, and need no library.
  * Their arguments are checked but not evaluated, and they give TIDY_OK or a null handle. */
-#define TIDY_OMIT_VOID(call) ((void)sizeof((call), 0))
+#define TIDY_OMIT_VOID(call) (0 ? (void)(call) : (void)0)
 #define TIDY_OMIT(type, call) (TIDY_OMIT_VOID(call), tidy_omitted_##type())
 #define TIDY_OMITTED(type, ...)                                                                    \
     __attribute__((always_inline)) static inline tidy_##type tidy_omitted_##type(void)             \

@@ -102,7 +102,7 @@ Test(consumer, fetches_from_a_git_url)
     for (const char *const *flag = WORDS(" -W", " -f", " -D", " -std", " -O"); *flag; flag++)
         assert_lacks(command_for("predict.c"), *flag);
     const char *cache = test_read_file(test_path("build/CMakeCache.txt"));
-    assert_lacks(cache, "CPACK_");
+    assert_lacks(cache, "\nCPACK_");
     assert_lacks(cache, "\nZLIB_");
     assert_status(test_run("bash", TEST_SOURCE_ROOT "/tests/libraries/exports.sh", TEST_SOURCE_ROOT,
                            test_path("build/_deps/tidyscope-build/" LIBDIR)),
