@@ -6,7 +6,7 @@ const globals = require('globals');
 
 // These run in pages, so Node's globals are errors there. The hook runs in both.
 const HOOK = 'probes/tfjs/hook/**';
-const PAGES = ['probes/tfjs/browser/page.js', 'tests/probes/tfjs/pages/**'];
+const PAGES = ['probes/tfjs/browser/page.js', 'tests/probes/tfjs/pages/*.*'];
 
 module.exports = [
   js.configs.recommended,

@@ -140,6 +140,11 @@ static const char *set_summary(options *settings, const char *value)
     return set_switch(&settings->summary, value);
 }
 
+static const char *set_process_memory(options *settings, const char *value)
+{
+    return set_switch(&settings->process_memory, value);
+}
+
 static const char *set_verify_stacks(options *settings, const char *value)
 {
     return set_switch(&settings->verify_stacks, value);
@@ -267,6 +272,7 @@ static const struct {
     {"skip", add_skip},
     {"expect", add_expect},
     {"budget", add_budget},
+    {"process_memory", set_process_memory},
     {"events", set_events},
     {"snapshot_signal", set_snapshot_signal},
     {"prometheus", set_prometheus},
@@ -277,6 +283,7 @@ void options_init(options *out_settings)
 {
     *out_settings = (options){.warn = true,
                               .summary = true,
+                              .process_memory = true,
                               .depth = DEFAULT_DEPTH,
                               .prometheus_period_ns = DEFAULT_PROMETHEUS_PERIOD_NS};
 }

@@ -25,6 +25,7 @@ typedef struct options {
     char *fail_on;     /* which kinds do; NULL for the errors */
     uint64_t depth;    /* frames in a stack; 128 by default, 1 to 1024 */
     bool verify_stacks;
+    bool process_memory;   /* whether the process's own memory is evidence; true by default */
     uint64_t warmup_steps; /* warmup=200 */
     uint64_t warmup_ns;    /* warmup=90s, 5m or 2h */
     bool warmup_manual;    /* warmup=manual: until tidy_warmup_end */

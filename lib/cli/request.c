@@ -100,6 +100,7 @@ bool request_parse(const request_verb *verb, char *const *words, request *out_re
 void request_destroy(request *asked)
 {
     array_destroy(&asked->operands);
+    array_destroy(&asked->browser_settings);
     text_destroy(&asked->pairs);
     options_destroy(&asked->settings);
     gate_destroy(&asked->rules);

@@ -42,11 +42,13 @@ struct request {
     bool as_test;
     const char *run_id;
     bool all_runs;
+    ARRAY(const char *) browser_settings; /* names and values in turn, for `browse` to pass on */
     text pairs;       /* the flags that are options of the library, in its syntax */
     options settings; /* the same, parsed */
 };
 
 extern const request_verb run_verb;
+extern const request_verb browse_verb;
 extern const request_verb report_verb;
 extern const request_verb check_verb;
 extern const request_verb diff_verb;

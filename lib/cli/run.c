@@ -1,3 +1,5 @@
+#include "cli/run.h"
+
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
@@ -5,8 +7,6 @@
 #include "cli/flags.h"
 #include "cli/gate_flags.h"
 #include "cli/output.h"
-#include "cli/preload.h"
-#include "cli/session.h"
 
 static bool is_worth_keeping(const request *asked, const report *verdict)
 {
@@ -26,7 +26,7 @@ static void add_remarks(session *run, const preload *probes, launch_outcome outc
         else text_format(&sentence, "the command exited with status %d", outcome.status);
         report_add_remark(verdict, &sentence);
     }
-    if (!verdict->observed && probes->probe_count == 0) {
+    if (!verdict->observed && probes && probes->probe_count == 0) {
         text_add(&sentence, "there are no probes in ");
         text_add_printable(&sentence, text_string(&probes->folder));
         report_add_remark(verdict, &sentence);
@@ -48,6 +48,20 @@ static int test_signal(const request *asked, const report *verdict, launch_outco
     return report_exit_status(verdict, asked->failing_kinds, true) ? SIGABRT : 0;
 }
 
+int run_conclude(const request *asked, session *run, const preload *probes, launch_outcome outcome,
+                 bool *out_keep)
+{
+    session_judge(run, asked, outcome);
+    const report *verdict = &run->evidence.verdict;
+    *out_keep = is_worth_keeping(asked, verdict) || session_has_snapshots(run);
+    add_remarks(run, probes, outcome, *out_keep);
+    /* The runner may match the output against a pattern. */
+    if (!asked->as_test || test_signal(asked, verdict, outcome))
+        output_report(asked, verdict, NULL, STDERR_FILENO);
+    if (outcome.status != 0) return outcome.status;
+    return report_exit_status(verdict, asked->failing_kinds, asked->allow_empty);
+}
+
 static int watch(const request *asked, session *run, const preload *probes, bool *out_keep,
                  int *out_signal)
 {
@@ -57,15 +71,9 @@ static int watch(const request *asked, session *run, const preload *probes, bool
         if (asked->as_test) *out_signal = SIGABRT;
         return outcome.status;
     }
-    session_judge(run, asked, outcome);
-    const report *verdict = &run->evidence.verdict;
-    *out_keep = is_worth_keeping(asked, verdict) || session_has_snapshots(run);
-    add_remarks(run, probes, outcome, *out_keep);
-    if (asked->as_test) *out_signal = test_signal(asked, verdict, outcome);
-    /* The runner may match the output against a pattern. */
-    if (!asked->as_test || *out_signal) output_report(asked, verdict, NULL, STDERR_FILENO);
-    if (outcome.status != 0) return outcome.status;
-    return report_exit_status(verdict, asked->failing_kinds, asked->allow_empty);
+    int status = run_conclude(asked, run, probes, outcome, out_keep);
+    if (asked->as_test) *out_signal = test_signal(asked, &run->evidence.verdict, outcome);
+    return status;
 }
 
 static int perform(request *asked)

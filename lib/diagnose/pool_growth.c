@@ -66,6 +66,19 @@ static void describe(diagnosis *work, uint32_t device, const reserve *pool,
               "engine shrink its pool");
 }
 
+/* A GPU pads what it stores: a texture may take four times its tensor's bytes. */
+static double padding_of_leaks(const diagnosis *work, uint32_t device)
+{
+    double bytes = 0;
+    for (size_t i = 0; i < work->suspects.count; i++) {
+        const suspect *rising = &work->suspects.items[i];
+        if (rising->kind && !rising->by_bytes &&
+            diagnosis_site(work, rising->sites.items[0])->device == device)
+            bytes += (double)rising->bytes;
+    }
+    return 3 * bytes;
+}
+
 static void judge_device(diagnosis *work, uint32_t device, const reserve *pool)
 {
     double most_reserved = 0;
@@ -85,7 +98,7 @@ static void judge_device(diagnosis *work, uint32_t device, const reserve *pool)
     level_trend course = level_judge(work, pool->amounts, pool->occasions,
                                      work->live ? RISE_LIVE_ITERATIONS : LEAST_EXTENSIONS);
     /* A pool that follows a leak upwards has slack too, but little beside what is live. */
-    bool outgrows = course.window.amount >= most_needed / 4;
+    bool outgrows = course.window.amount >= most_needed / 4 + padding_of_leaks(work, device);
     if (course.window.verdict != RISE_STEADY || !outgrows) return;
     describe(work, device, pool, &course);
     /* A workspace that grows a little, and so fits no block, is the same cause. */

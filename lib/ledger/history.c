@@ -179,10 +179,16 @@ static bool has_news(const profile_interval *next)
 }
 
 static uint64_t discounted_bytes;
+static bool process_ignored;
+
+void history_ignore_process(bool ignored)
+{
+    process_ignored = ignored;
+}
 
 uint64_t history_process_bytes(void)
 {
-    uint64_t resident_bytes = os_resident_bytes();
+    uint64_t resident_bytes = process_ignored ? 0 : os_resident_bytes();
     uint64_t own_bytes = mem_used_bytes() + discounted_bytes;
     return resident_bytes > own_bytes ? resident_bytes - own_bytes : 0;
 }

@@ -49,4 +49,7 @@ void history_abandon(void);
 uint64_t history_process_bytes(void);
 void history_discount_since(uint64_t process_bytes);
 
+/* For a process that notes another's tensors: its own memory is then recorded as unknown. */
+void history_ignore_process(bool ignored);
+
 #endif

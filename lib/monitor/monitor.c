@@ -193,6 +193,7 @@ void monitor_apply_settings(profile *history)
     bool applied = true;
     stack_set_depth((uint32_t)settings->depth);
     stack_set_verify(settings->verify_stacks);
+    history_ignore_process(!settings->process_memory);
     monitor.warming_up |= settings->warmup_manual || settings->warmup_steps || settings->warmup_ns;
     for (size_t i = 0; i < settings->skips.count; i++)
         applied &= context_add_skip(history, settings->skips.items[i]);

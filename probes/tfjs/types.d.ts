@@ -25,6 +25,8 @@ export type Request<Stack = number> = [
 /** All that the hook says. The hook numbers its stacks, tensors, buffers and pools from 1. */
 export interface Sink {
   engine(recognised: boolean, url: string, version: string): void;
+  /** A script that holds an engine. */
+  bundle(url: string): void;
   lose(detail: string): void;
   stack(id: number, frames: RawFrame[]): void;
   add(request: Request, tensor: number, buffer: number, name: string, leftBehind: boolean): void;
@@ -65,6 +67,14 @@ export interface Scripts {
   fileOf(url: string, content?: string): string;
   /** The package that a script belongs to, with its version, or else its URL. */
   packageOf(url: string): string;
+}
+
+/** A script as the browser describes it. `hash` is the SHA-256 of its text. */
+export interface PageScript {
+  url: string;
+  loadedFrom: string;
+  mapUrl: string;
+  hash: string;
 }
 
 /** A DevTools session: ours, Playwright's or Puppeteer's. */

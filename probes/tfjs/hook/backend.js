@@ -34,6 +34,7 @@ class BackendWatch {
     this.device = deviceOf(backend);
     this.pool = this.hook.newId();
     this.reserved = 0;
+    this.contextLost = false;
     const storage = Object.values(backend).find(isStorage);
     // The storage's own getter would fetch a missing buffer from another backend.
     /** @type {WeakMap<object, any> | undefined} */
@@ -61,8 +62,16 @@ class BackendWatch {
     return Array.isArray(strings) ? strings.reduce((sum, one) => sum + (one?.length ?? 0), 0) : 0;
   }
 
-  isLost() {
-    return this.device === 'webgl' && this.backend.gpgpu.gl.isContextLost();
+  /**
+   * A GPU that is full takes the context away. Kernels then give zeros, or fail to compile.
+   * @param {string} message what the kernel threw, if anything
+   */
+  checkContext(message) {
+    if (this.device !== 'webgl' || !this.backend.gpgpu.gl.isContextLost()) return;
+    const lost = 'The WebGL context was lost, most often for want of memory.';
+    if (!this.contextLost) this.fail({}, false, `${lost} ${message}`.trim());
+    else if (this.watch.kernel) this.watch.kernel.failed = true;
+    this.contextLost = true;
   }
 
   /**
@@ -73,13 +82,14 @@ class BackendWatch {
   fail(request, oversize, message) {
     const { watch } = this;
     if (watch.kernel) watch.kernel.failed = true;
+    this.hook.tellReserves();
     watch.sink.fail(watch.describe({ device: this.device, ...request }), oversize, message);
   }
 
   reserve(bytes) {
     if (bytes === this.reserved) return;
     this.reserved = bytes;
-    this.hook.sink.reserve(this.pool, this.device, bytes);
+    this.hook.setReserve(this.pool, this.device, bytes);
   }
 
   watchStorage(storage) {

@@ -45,7 +45,7 @@ class EngineWatch {
     this.live = new Set();
     /** The engine's count less ours: it may have begun before us, or have been made to miscount. */
     this.unseen = this.count();
-    /** @type {string[]} */
+    /** @type {string[]} the name of each open tidy, if it has one */
     this.scopes = [];
     /** @type {Kernel | null} */
     this.kernel = null;
@@ -70,8 +70,11 @@ class EngineWatch {
     });
     hook.observe(engine, 'keep', { after: ([tensor]) => this.keep(this.tensors.get(tensor)) });
     hook.observe(engine, 'tidy', {
-      before: ([name, body]) => body && typeof name === 'string' && this.scopes.push(name),
-      after: (_parameters, _outcome, named) => named && this.scopes.pop(),
+      before: ([name, body]) => this.scopes.push(body && typeof name === 'string' ? name : ''),
+      after: () => {
+        this.scopes.pop();
+        if (this.scopes.length === 0 && !this.kernel) hook.tellReserves();
+      },
     });
     hook.observe(engine, generation.run, {
       before: (parameters) => {
@@ -81,7 +84,10 @@ class EngineWatch {
       after: (_, outcome, kernel) => kernel && this.endKernel(kernel, outcome),
     });
     for (const name of ['read', 'readSync', 'readToGPU']) {
-      hook.observe(engine, name, { before: ([dataId]) => this.checkRead(dataId) });
+      hook.observe(engine, name, {
+        before: ([dataId]) => this.checkRead(dataId),
+        after: () => this.kernel || hook.tellReserves(),
+      });
     }
     hook.observe(engine, 'moveData', {
       before: () => this.moving++,
@@ -113,7 +119,7 @@ class EngineWatch {
    */
   describe({ device, dtype = '', shape = [], bytes = 0 }, mark) {
     const stack = this.hook.stacks.idOf(mark);
-    const scope = this.scopes.slice(0, MAX_SCOPE_NAMES).join('/');
+    const scope = this.scopes.filter(Boolean).slice(0, MAX_SCOPE_NAMES).join('/');
     return [device, dtype, [...shape], bytes, stack, this.kernel?.name ?? '', scope];
   }
 

@@ -4,6 +4,7 @@
 
 const { EngineWatch } = require('./engine');
 const { generationOf } = require('./generations');
+const { later } = require('./later');
 const { isKnownBundle } = require('./library');
 const { Stacks } = require('./stacks');
 
@@ -28,10 +29,26 @@ class Hook {
     this.lost = false;
     this.engines = new WeakSet();
     this.backends = new WeakMap();
+    /** @type {Map<number, [device: string, bytes: number]>} by pool, until they are told */
+    this.reserves = new Map();
   }
 
   newId() {
     return ++this.lastId;
+  }
+
+  /**
+   * A model's first run extends the pool in every kernel, and that is one extension, not a trend.
+   * So it is told when a piece of work ends: at a read, an outermost tidy or the script's next wait.
+   */
+  setReserve(pool, device, bytes) {
+    if (this.reserves.size === 0) later(() => this.guard(() => this.tellReserves()));
+    this.reserves.set(pool, [device, bytes]);
+  }
+
+  tellReserves() {
+    for (const [pool, [device, bytes]] of this.reserves) this.sink.reserve(pool, device, bytes);
+    this.reserves.clear();
   }
 
   /** Marks the evidence as incomplete. */
@@ -97,6 +114,7 @@ class Hook {
       const script = url ?? this.stacks.caller();
       if (isKnownBundle(script)) this.stacks.setLibrary(script);
       const generation = generationOf(engine);
+      this.sink.bundle(script);
       this.sink.engine(Boolean(generation), script, '');
       if (generation) new EngineWatch(this, engine, generation).attach();
     });

@@ -35,7 +35,9 @@ class Kernel {
 
   /** @param {import('./hook').Outcome} outcome */
   end({ result, threw, error }) {
-    if (threw && !this.failed) this.explain(String(error?.message ?? error));
+    const message = threw ? String(error?.message ?? error) : '';
+    if (threw && !this.failed) this.explain(message);
+    this.watch.backend()?.checkContext(message);
     if (this.outer) this.outer.failed ||= this.failed;
     if (this.failed) return;
     const outputs = new Set();
@@ -95,8 +97,6 @@ class Kernel {
     if (!backend) return;
     if (TOO_LONG.test(message)) backend.fail({}, true, message);
     else if (NO_MEMORY.test(message)) backend.fail({}, false, message);
-    // A GPU that is full takes the context away, and the next shader fails for no stated reason.
-    else if (backend.isLost()) backend.fail({}, false, `${message} (the WebGL context was lost)`);
   }
 }
 

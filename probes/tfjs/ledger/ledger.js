@@ -28,7 +28,7 @@ class Ledger {
   constructor(scripts) {
     this.scripts = scripts;
     /** @type {Set<string>} */
-    this.engineScripts = new Set();
+    this.bundles = new Set();
     /** @type {Map<number, bigint>} */
     this.stacks = new Map();
     /** @type {Map<number, bigint>} */
@@ -37,11 +37,19 @@ class Ledger {
 
   /** @type {Sink['engine']} */
   engine(recognised, url, version) {
-    this.engineScripts.add(url);
     const name = [this.scripts.packageOf(url), version].filter(Boolean).join(' ');
     const remedy = 'is a TensorFlow.js that the probe does not know; it knows 0.12 to 4';
     if (recognised) addon.report(COVERAGE.full, name);
     else addon.report(COVERAGE.none, `${name || 'the engine'} ${remedy}`);
+  }
+
+  /** @type {Sink['bundle']} */
+  bundle(url) {
+    this.bundles.add(url);
+  }
+
+  countTensors() {
+    return Number(addon.countTensors());
   }
 
   /** @type {Sink['lose']} */
@@ -59,7 +67,7 @@ class Ledger {
 
   /** Whether a script is worth a source map. */
   mayBeUsers(url) {
-    return !isLibrary(url) && !(this.engineScripts.has(url) && isKnownBundle(url));
+    return !isLibrary(url) && !(this.bundles.has(url) && isKnownBundle(url));
   }
 
   /**
@@ -71,7 +79,7 @@ class Ledger {
     const map = mayBeUsers ? this.scripts.mapOf(url) : null;
     const place = map?.find(line, column);
     if (!map || !place) {
-      const library = !mayBeUsers || this.engineScripts.has(url);
+      const library = !mayBeUsers || this.bundles.has(url);
       return [name, this.scripts.fileOf(url), line, column, library];
     }
     const { source } = place;

@@ -27,16 +27,6 @@ static test_result watch_case(const char *name)
     return watch("cases.js", "leaky", name);
 }
 
-static json_t *only_finding(test_result run, const char *kind, const char *marker)
-{
-    cr_assert_eq(test_count_findings(run.report, "error") +
-                     test_count_findings(run.report, "warning"),
-                 1, "%s", run.err);
-    json_t *found = test_only_finding(run.report, kind);
-    assert_blames(found, test_path("cases.js"), marker);
-    return found;
-}
-
 Test(node, face_api_leaks_its_photos)
 {
     test_result run = watch("faces.js", "leaky");
@@ -65,10 +55,20 @@ Test(node, tfjs_node_leaks_decoded_images_once)
     assert_clean(watch_decode("fixed"));
 }
 
+static json_t *check_knn_leak(test_result run)
+{
+    assert_status(run, 23);
+    json_t *leak = test_only_finding(run.report, "error");
+    cr_assert_str_eq(test_json_text(leak, "kind"), "leak");
+    cr_assert_eq(test_json_integer(leak, "tensors"), 150);
+    assert_blames(leak, test_path("knn.js"), "LEAK");
+    return leak;
+}
+
 Test(node, knn_classifier_leaks_and_grows)
 {
     test_result run = watch("knn.js", "leaky");
-    project_only_leak(run, "knn.js", "LEAK", 150);
+    check_knn_leak(run);
     assert_blames(test_only_finding(run.report, "growth"), test_path("knn.js"), "GROWTH");
 
     run = watch("knn.js", "fixed");
@@ -145,7 +145,7 @@ Test(node, follows_source_maps_out_of_a_minified_bundle)
                                "--platform=node", kinds[i], "--outfile=dist/app.js"),
                       0);
         test_result run = test_record("node", "dist/app.js", "leaky");
-        json_t *leak = project_only_leak(run, "knn.js", "LEAK", 150);
+        json_t *leak = check_knn_leak(run);
         cr_assert_str_eq(test_json_text(leak, "blame.function"), "main");
     }
     assert_status(test_record("node", "dist/app.js", "fixed"), 0);
@@ -177,27 +177,29 @@ Test(node, finds_the_variables_of_models_that_are_never_disposed_of)
 
 Test(node, checks_each_kernel)
 {
-    json_t *found = only_finding(watch_case("kernelBuffer"), "kernel-leak", "BUFFER");
+    json_t *found =
+        project_only_finding(watch_case("kernelBuffer"), "kernel-leak", "cases.js", "BUFFER");
     cr_assert_str_eq(test_json_text(found, "kernel"), "Custom");
     cr_assert_eq(test_json_integer(found, "bytes"), 64);
-    found = only_finding(watch_case("kernelTensor"), "kernel-leak", "TENSOR");
+    found = project_only_finding(watch_case("kernelTensor"), "kernel-leak", "cases.js", "TENSOR");
     cr_assert_str_eq(test_json_text(found, "kernel"), "Custom");
 }
 
 Test(node, reports_a_variable_that_is_disposed_of_twice)
 {
-    only_finding(watch_case("variable"), "misuse", "TWICE");
+    project_only_finding(watch_case("variable"), "misuse", "cases.js", "TWICE");
 }
 
 Test(node, reports_a_request_that_no_array_can_hold)
 {
-    json_t *found = only_finding(watch_case("oversize"), "oversize", "OVERSIZE");
+    json_t *found =
+        project_only_finding(watch_case("oversize"), "oversize", "cases.js", "OVERSIZE");
     cr_assert_str_eq(test_json_text(found, "kernel"), "Fill");
 }
 
 Test(node, sees_moves_between_backends)
 {
-    only_finding(watch_case("backends"), "paging", "MOVED");
+    project_only_finding(watch_case("backends"), "paging", "cases.js", "MOVED");
 }
 
 Test(node, loads_from_a_path_that_needs_quoting)

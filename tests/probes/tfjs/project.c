@@ -9,13 +9,21 @@ void project_make(const char *folder)
     cr_assert_eq(symlink(ENGINES "/tfjs/node_modules", "node_modules"), 0);
 }
 
+json_t *project_only_finding(test_result run, const char *kind, const char *file,
+                             const char *marker)
+{
+    size_t errors = test_count_findings(run.report, "error");
+    cr_assert_eq(errors + test_count_findings(run.report, "warning"), 1, "%s", run.err);
+    cr_assert(json_is_true(test_json_at(run.report, "complete")), "%s", run.err);
+    assert_status(run, errors ? 23 : 0);
+    json_t *found = test_only_finding(run.report, kind);
+    assert_blames(found, test_path(file), marker);
+    return found;
+}
+
 json_t *project_only_leak(test_result run, const char *file, const char *marker, int64_t tensors)
 {
-    assert_status(run, 23);
-    cr_assert(json_is_true(test_json_at(run.report, "complete")), "%s", run.err);
-    json_t *leak = test_only_finding(run.report, "error");
-    cr_assert_str_eq(test_json_text(leak, "kind"), "leak");
-    assert_blames(leak, test_path(file), marker);
+    json_t *leak = project_only_finding(run, "leak", file, marker);
     cr_assert_eq(test_json_integer(leak, "tensors"), tensors, "%s", run.err);
     return leak;
 }

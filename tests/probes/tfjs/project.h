@@ -11,4 +11,8 @@ void project_make(const char *folder);
  */
 json_t *project_only_leak(test_result run, const char *file, const char *marker, int64_t tensors);
 
+/* That the run has one error or warning, of this kind and at the marked line. */
+json_t *project_only_finding(test_result run, const char *kind, const char *file,
+                             const char *marker);
+
 #endif

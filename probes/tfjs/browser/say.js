@@ -1,0 +1,12 @@
+// Messages for the terminal.
+'use strict';
+
+const MAX_LENGTH = 600;
+
+/** @param {string} message may hold a page's words, so control characters are taken out */
+function say(message) {
+  const printable = message.slice(0, MAX_LENGTH).replace(/[\p{Cc}\p{Cf}]/gu, '?');
+  process.stderr.write(`tidyscope: ${printable}\n`);
+}
+
+module.exports = { say };

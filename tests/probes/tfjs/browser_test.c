@@ -1,0 +1,174 @@
+/* Real pages in a real Chromium, under `tidyscope browse` and the helper for Playwright. Every page
+ * is served under a strict content security policy. */
+#include "probes/tfjs/project.h"
+
+static void set_up(void)
+{
+    project_make("pages");
+}
+
+TestSuite(browser, .init = set_up);
+
+static test_result visit_with(const char *page, const char *variant, const char *ending,
+                              const char *flag)
+{
+    const char *folder = test_path(test_format("recordings-%s-%s", page, variant));
+    test_result run = test_run("node", "site/visit.js", page, variant, TEST_TIDYSCOPE, "browse",
+                               "--headless", "-o", folder, ending, flag);
+    cr_assert(run.status == 0 || run.status == 3 || run.status == 23, "%s", run.err);
+    run.recordings = folder;
+    run.report = test_report(folder);
+    return run;
+}
+
+static test_result visit(const char *page, const char *variant)
+{
+    return visit_with(page, variant, "--until=window.done", "--seconds=120");
+}
+
+/* Visits the leaky variant, once its fixed twin has been found clean. */
+static test_result visit_twins(const char *page)
+{
+    assert_clean(visit(page, "fixed"));
+    return visit(page, "leaky");
+}
+
+/* The same, and checks that each variant gives the result that it gives without tidyscope. */
+static test_result visit_and_compare(const char *page)
+{
+    test_result alone = test_run("node", "site/visit.js", page);
+    assert_status(alone, 0);
+    test_result fixed = visit(page, "fixed");
+    assert_clean(fixed);
+    assert_lacks(fixed.out, "threw");
+    test_result leaky = visit(page, "leaky");
+    cr_assert_str_eq(test_format("%s%s", leaky.out, fixed.out), alone.out);
+    return leaky;
+}
+
+Test(browser, an_oversized_convolution)
+{
+    test_result run = visit_and_compare("oversize");
+    assert_contains(run.out, "8689x8689");
+    json_t *found = project_only_finding(run, "oversize", "oversize.js", "OVERSIZE");
+    cr_assert_str_eq(test_json_text(found, "kernel"), "Conv2D");
+    cr_assert_str_eq(test_json_dump(test_json_at(found, "shape")), "[8689,8689]");
+}
+
+Test(browser, a_real_run_during_a_compile_only_pass)
+{
+    test_result run = visit_and_compare("warmup");
+    cr_assert_str_eq(run.out, "[0]\n");
+    project_only_finding(run, "misuse", "warmup.js", "READ");
+}
+
+Test(browser, varying_shapes_grow_the_pool)
+{
+    json_t *found =
+        project_only_finding(visit_and_compare("shapes"), "pool-growth", "shapes.js", "VARIED");
+    cr_assert_str_eq(test_json_text(found, "device"), "webgl");
+}
+
+Test(browser, tfjs_0_pages_under_its_threshold)
+{
+    project_only_finding(visit_and_compare("paging"), "paging", "paging.js", "PAGED");
+}
+
+static void check_camera(const char *page, const char *backend)
+{
+    test_result run = visit_and_compare(page);
+    assert_contains(run.out, "\"tensors\":40");
+    json_t *leak = project_only_leak(run, "camera.mjs", "LEAK", 40);
+    cr_assert_str_eq(test_json_text(leak, "device"), backend);
+    cr_assert_str_eq(test_json_text(leak, "kernel"), "FromPixels");
+    cr_assert_str_eq(test_json_text(leak, "blame.function"), "detectFrame");
+    assert_contains(run.err, "const frame = tf.browser.fromPixels(camera);");
+}
+
+Test(browser, a_minified_camera_loop_on_webgl)
+{
+    check_camera("camera", "webgl");
+}
+
+Test(browser, a_minified_camera_loop_on_webgpu)
+{
+    check_camera("camera-webgpu", "webgpu");
+}
+
+/* The warning is on the terminal before Ctrl-C ends the visit, which sets no condition. */
+Test(browser, warns_while_the_page_runs_and_reports_on_ctrl_c)
+{
+    test_result run = visit_with("plain", "leaky", "--seconds=120", "--verbose");
+    assert_contains(run.err, "warning[leak]");
+    project_only_leak(run, "loop.js", "LEAK", 50);
+    assert_contains(test_json_dump(run.report), "tf.min.js 4.22.0");
+}
+
+Test(browser, a_reload_hides_no_leak)
+{
+    test_result run = visit_twins("reload");
+    project_only_leak(run, "loop.js", "LEAK", 50);
+    assert_contains(run.err, "53 tensors observed");
+}
+
+Test(browser, watches_a_worker)
+{
+    project_only_leak(visit_twins("worker"), "loop.js", "LEAK", 50);
+}
+
+Test(browser, a_crashed_tab_keeps_its_leak_and_is_never_clean)
+{
+    const char *small_heap = "--browser-flag=--js-flags=--max-old-space-size=96";
+    test_result run = visit_with("crash", "leaky", "--until=false", small_heap);
+    assert_status(run, 23);
+    assert_blames(test_only_finding(run.report, "leak"), test_path("loop.js"), "LEAK");
+    run = visit_with("crash", "fixed", "--until=false", small_heap);
+    assert_status(run, 3);
+    assert_contains(run.err, "the tab crashed");
+}
+
+Test(browser, reports_failures_that_do_not_name_memory)
+{
+    project_only_finding(visit_twins("lost"), "out-of-memory", "lost.js", "LOST");
+    project_only_finding(visit_twins("buffer"), "oversize", "buffer.js", "OVERSIZE");
+}
+
+Test(browser, attaches_to_a_playwright_page)
+{
+    test_result run = test_record("node", "site/visit.js", "reload", "leaky", "attach");
+    project_only_leak(run, "loop.js", "LEAK", 50);
+    assert_clean(test_record("node", "site/visit.js", "plain", "fixed", "attach"));
+}
+
+Test(browser, a_condition_that_never_holds_is_incomplete)
+{
+    test_write_file("empty.html", "<p>no engine</p>");
+    test_result run = test_tidyscope("browse", "--headless", "--browser=chromium", "--allow-empty",
+                                     "--until=app.done", "--seconds=1", "empty.html");
+    assert_status(run, 3);
+    assert_contains(run.err, "--until was not yet true");
+}
+
+static void check_refused(test_result run, const char *reason)
+{
+    assert_status(run, 2);
+    assert_contains(run.err, reason);
+}
+
+Test(browser, refuses_what_it_cannot_do)
+{
+    const char *page = "file:///nowhere/page.html";
+    check_refused(test_tidyscope("browse", "--headless", page), "needs --until or --seconds");
+    check_refused(test_tidyscope("browse", page, page), "takes one URL");
+    check_refused(test_tidyscope("browse", "--seconds=soon", page), "--seconds takes a number");
+    check_refused(test_tidyscope("browse", "--until=(", page), "not a JavaScript expression");
+    check_refused(test_tidyscope("browse", "nowhere.html"), "neither an http");
+    check_refused(test_tidyscope("browse", "--browser=/nowhere", page), "cannot start /nowhere");
+    check_refused(test_tidyscope("browse", "--browser=false", page), "cannot start false");
+    check_refused(
+        test_tidyscope("browse", "--browser=chromium", "--headless", "--seconds=60", page),
+        "ERR_FILE_NOT_FOUND");
+    check_refused(test_execute((test_command){.words = WORDS(TEST_TIDYSCOPE, "browse", page),
+                                              .environment = WORDS("PATH=/nowhere")}),
+                  "needs Node.js");
+}

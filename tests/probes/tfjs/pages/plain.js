@@ -1,0 +1,5 @@
+// Runs the loop.
+/* global fixed, loop, run */
+'use strict';
+
+run(() => loop(fixed, 50));
