@@ -50,6 +50,8 @@ class EngineWatch {
     /** @type {Kernel | null} */
     this.kernel = null;
     this.moving = 0;
+    /** In 1.x, disposing of a complex tensor disposes of its parts, between two counts. */
+    this.disposing = 0;
   }
 
   /** @returns {number} */
@@ -59,14 +61,19 @@ class EngineWatch {
 
   attach() {
     const { hook, engine, generation } = this;
-    const before = () => this.count();
     hook.observe(engine, generation.track, {
-      before,
+      before: () => this.count(),
       after: ([tensor], { threw }, count) => this.tracked(tensor, threw, count),
     });
     hook.observe(engine, 'disposeTensor', {
-      before,
-      after: ([tensor], _, count) => this.disposed(tensor, count),
+      before: () => {
+        this.disposing++;
+        return this.count();
+      },
+      after: ([tensor], _, count) => {
+        this.disposing--;
+        this.disposed(tensor, count);
+      },
     });
     hook.observe(engine, 'keep', { after: ([tensor]) => this.keep(this.tensors.get(tensor)) });
     hook.observe(engine, 'tidy', {
@@ -168,7 +175,7 @@ class EngineWatch {
       this.unseen--;
       if (noted === null) this.sink.misuse(0, this.hook.stacks.idOf(), 'double-dispose');
     }
-    if (!this.kernel) this.checkCount();
+    if (!this.disposing) this.checkCount();
   }
 
   checkCount() {

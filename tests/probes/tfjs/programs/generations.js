@@ -33,5 +33,6 @@ for (let i = 0; i < 40; i++) {
   if (variant === 'fixed') kept.dispose();
 }
 weight.dispose();
+tf.tidy(() => void tf.complex?.([1], [2]));
 compare();
 console.log(`tensors: ${tf.memory().numTensors}`);
