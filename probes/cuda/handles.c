@@ -62,7 +62,8 @@ void handle_imported_pool(const call *made)
 void handle_device_pool(const call *made)
 {
     PARAMETERS(given, cuDeviceGetMemPool, made);
-    add_handle(made, (object_birth){.place = {given->dev}, .handle = "pool", .unnoted = true});
+    add_handle(made,
+               (object_birth){.place = {.card = given->dev}, .handle = "pool", .unnoted = true});
 }
 
 void handle_located_pool(const call *made)
