@@ -40,7 +40,8 @@ tidy_stack tidy_stack_new(const tidy_frame *frames, size_t count)
 
 void tidy_probe_misuse(tidy_tensor tensor, tidy_stack stack, const char *message, const char *hint)
 {
-    const thread_state *self = LEDGER_KEEPS_EVIDENCE ? thread_enter() : NULL;
+    if (!LEDGER_KEEPS_EVIDENCE) return;
+    const thread_state *self = thread_enter();
     if (!self) return;
     bool given = stack.id && stack.id <= UINT32_MAX && stack_exists((uint32_t)stack.id);
     profile_event event = {.kind = TIDY_FINDING_MISUSE,

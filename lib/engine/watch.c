@@ -144,10 +144,9 @@ static tidy_status describe_peak(const tidy_watch *watch, uint64_t peak_bytes, u
     text_add(&message, " over the budget of ");
     text_add_bytes(&message, max_bytes);
     /* The task's own peak is the one at fault only if that passed the budget too. */
-    uint32_t stack = LOAD(watch->made->peak_stack);
-    if (LEDGER_KEEPS_EVIDENCE && stack && LOAD(watch->made->peak_bytes) > max_bytes) {
+    if (LEDGER_KEEPS_EVIDENCE && LOAD(watch->made->peak_bytes) > max_bytes) {
         text_add(&message, ", and was reached at ");
-        engine_monitor.describe_stack(stack, false, &message);
+        engine_monitor.describe_stack(LOAD(watch->made->peak_stack), false, &message);
     }
     census found = census_take(watch->tick, watch->task, true);
     if (found.tensors) {

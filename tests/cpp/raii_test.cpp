@@ -29,7 +29,7 @@ TEST(Tensor, OutlivesItsScopeAndEndsWithItsObject)
     EXPECT_EQ(result.shape(), (std::vector<int64_t>{2, 3}));
     result.data<float>()[5] = 7;
     const tidy::Tensor flat = result.view({6});
-    result = std::move(*&result);
+    std::swap(result, result);
     EXPECT_TRUE(tidy_tensor_alive(result.get()));
     result = tidy::Tensor();
     EXPECT_EQ(tidy_memory().tensors, 1U);

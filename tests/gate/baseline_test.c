@@ -82,7 +82,8 @@ Test(baseline, is_read_as_it_arrives)
     const char *wanted = against(clean, recordings).out;
     for (const char *const *script =
              WORDS("printf '\\357\\273\\277'; cat", "sed 's/$/\\r/'", "gzip", "sed G", "jq .",
-                   "jq -S --tab .", "sed '1s/:1/:1.0/'", "jq -c '.kernel = .kernel'", "jq -s .", "head -c -5", "cat; printf '{\"file\":\"a'");
+                   "jq -S --tab .", "sed '1s/:1/:1.0/'", "jq -c '.kernel = .kernel'", "jq -s .",
+                   "head -c -5", "cat; printf '{\"file\":\"a'");
          *script; script++) {
         test_result result = check_with_variant("--baseline", clean, *script, recordings);
         assert_status(result, 0);

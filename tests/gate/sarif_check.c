@@ -31,9 +31,11 @@ Test(sarif, gives_the_leaking_line)
     cr_assert_eq(test_json_integer(place, "region.startLine"), test_marker_line(SOURCE, "PHOTO"));
 
     /* The validator can object. */
-    char *line = strstr(result.out, "\"startLine\": ");
-    memcpy(line + strlen("\"startLine\": "), "0 ", 2);
-    assert_contains(validate(result.out).err, "startLine");
+    json_t *document = test_parse_json(result.out);
+    json_integer_set(
+        test_json_at(document, "runs.0.results.0.locations.0.physicalLocation.region.startLine"),
+        0);
+    assert_contains(validate(test_json_dump(document)).err, "startLine");
 }
 
 Test(sarif, is_successful_only_with_complete_evidence)

@@ -35,8 +35,8 @@ compare "$(symbols -D --defined-only "$libraries/libtidyscope-release.so")" \
 
 # What a sanitizer or a coverage tool adds starts with two underscores.
 complain "is used by the release library, which lacks it: put the call behind LEDGER_KEEPS_EVIDENCE" \
-    "$(nm -D --undefined-only "$libraries/libtidyscope-release.so" |
-        awk '$1 == "U" && $2 !~ /@|^__/ { print $2 }')"
+    "$(ldd -r "$libraries/libtidyscope-release.so" 2>&1 |
+        awk '$1 == "undefined" && $3 !~ /^__/ { print $3 }')"
 complain "is needed by the release library, which may need only the C library" \
     "$(objdump -p "$libraries/libtidyscope-release.so" | awk '$1 == "NEEDED" { print $2 }' |
         grep -vE '^(libc|libpthread|libdl|lib(a|ub|t)san)\.so|^ld-linux' || true)"

@@ -4,7 +4,7 @@
 
 static test_result record_with_probe(const char *program, const char *mode)
 {
-    return test_record("env", "LD_PRELOAD=" NOTING_PROBE, program, mode);
+    return test_record("env", test_format("LD_PRELOAD=%s", NOTING_PROBE), program, mode);
 }
 
 Test(libraries, count_alike)

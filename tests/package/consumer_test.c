@@ -104,9 +104,9 @@ Test(consumer, fetches_from_a_git_url)
     const char *cache = test_read_file(test_path("build/CMakeCache.txt"));
     assert_lacks(cache, "\nCPACK_");
     assert_lacks(cache, "\nZLIB_");
-    assert_status(test_run("bash", TEST_SOURCE_ROOT "/tests/libraries/exports.sh", TEST_SOURCE_ROOT,
-                           test_path("build/_deps/tidyscope-build/" LIBDIR)),
-                  0);
+    const char *exports = TEST_SOURCE_ROOT "/tests/libraries/exports.sh";
+    const char *libraries = test_path("build/_deps/tidyscope-build/" LIBDIR);
+    assert_status(test_run("bash", exports, TEST_SOURCE_ROOT, libraries), 0);
 }
 
 Test(consumer, takes_the_release_library_in_a_release_build_whose_suite_then_fails)
