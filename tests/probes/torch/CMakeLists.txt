@@ -15,15 +15,21 @@ if(NOT found)
   return()
 endif()
 
+# Conda's site-packages has only links to the libraries, which find their own by where they lie.
+file(REAL_PATH ${root}/lib/libc10.so core)
+get_filename_component(libraries ${core} DIRECTORY)
+
 add_executable(torch_serve programs/serve.cpp)
 target_compile_features(torch_serve PRIVATE cxx_std_20)
-target_include_directories(torch_serve SYSTEM PRIVATE ${root}/include)
-target_link_libraries(torch_serve PRIVATE ${root}/lib/libtorch_cpu.so Threads::Threads)
+find_path(headers ATen/core/Tensor.h PATHS ${root}/include ${root}/../../../../include NO_DEFAULT_PATH
+          NO_CACHE REQUIRED)
+target_include_directories(torch_serve SYSTEM PRIVATE ${headers})
+target_link_libraries(torch_serve PRIVATE ${libraries}/libtorch_cpu.so Threads::Threads)
 target_compile_options(torch_serve PRIVATE -O0 -g1)
 add_executable(torch_core_only programs/core_only.c)
 foreach(program torch_serve torch_core_only)
   target_include_directories(${program} PRIVATE ${PROJECT_SOURCE_DIR}/probes ${PROJECT_SOURCE_DIR}/tests)
-  target_link_libraries(${program} PRIVATE ${root}/lib/libc10.so)
+  target_link_libraries(${program} PRIVATE ${libraries}/libc10.so)
   # The engine's own dependencies are newer than the system's, and are found when it is loaded.
   target_link_options(${program} PRIVATE LINKER:--allow-shlib-undefined)
 endforeach()
