@@ -145,6 +145,11 @@ static const char *set_process_memory(options *settings, const char *value)
     return set_switch(&settings->process_memory, value);
 }
 
+static const char *set_follow_stderr(options *settings, const char *value)
+{
+    return set_switch(&settings->follow_stderr, value);
+}
+
 static const char *set_verify_stacks(options *settings, const char *value)
 {
     return set_switch(&settings->verify_stacks, value);
@@ -268,6 +273,7 @@ static const struct {
     {"fail_on", set_fail_on},
     {"depth", set_depth},
     {"warmup", set_warmup},
+    {"follow_stderr", set_follow_stderr},
     {"verify_stacks", set_verify_stacks},
     {"skip", add_skip},
     {"expect", add_expect},

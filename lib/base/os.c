@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <ucontext.h>
@@ -170,8 +171,40 @@ int os_write_all(int fd, const char *bytes, size_t size)
     return error;
 }
 
+static struct stat first_stderr;
+static atomic_bool stderr_guarded;
+
+void os_guard_stderr(bool guarded)
+{
+    static bool known;
+    int host_errno = errno;
+    if (!known) (void)fstat(STDERR_FILENO, &first_stderr);
+    known = true;
+    stderr_guarded = guarded;
+    errno = host_errno;
+}
+
+static bool same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+/* A file that is stdout as well was put there on purpose. */
+static bool is_still_stderr(void)
+{
+    int host_errno = errno;
+    struct stat now;
+    struct stat out;
+    bool still = fstat(STDERR_FILENO, &now) == 0 &&
+                 (same_file(&now, &first_stderr) ||
+                  (fstat(STDOUT_FILENO, &out) == 0 && same_file(&now, &out)));
+    errno = host_errno;
+    return still;
+}
+
 void os_write_stderr(const char *string)
 {
+    if (stderr_guarded && !is_still_stderr()) return;
     (void)os_write_all(STDERR_FILENO, string, strlen(string));
 }
 

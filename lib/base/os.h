@@ -31,6 +31,10 @@ bool os_wants_colour(int fd);
 /* Returns 0 or an errno value, and never raises SIGPIPE or SIGXFSZ. */
 int os_write_all(int fd, const char *bytes, size_t size);
 
+/* A host may close stderr, and get its number for a file of data. So while it is guarded, nothing
+ * is written unless it is the file that it was at the first call, or is stdout too. */
+void os_guard_stderr(bool guarded);
+
 /* Best effort, and never raises SIGPIPE. */
 void os_write_stderr(const char *string);
 

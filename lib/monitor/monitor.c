@@ -192,6 +192,7 @@ void monitor_apply_settings(profile *history)
     const options *settings = &monitor.settings;
     bool applied = true;
     stack_set_depth((uint32_t)settings->depth);
+    os_guard_stderr(!settings->follow_stderr);
     stack_set_verify(settings->verify_stacks);
     history_ignore_process(!settings->process_memory);
     monitor.warming_up |= settings->warmup_manual || settings->warmup_steps || settings->warmup_ns;

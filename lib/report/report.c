@@ -80,14 +80,29 @@ static void begin_sentence(const report *verdict, const profile *evidence, text 
     text_add(sentence, ": ");
 }
 
+/* A process that calls exec leaves one recording open, and goes on in another. */
+static bool was_replaced(const report *verdict, const profile_process *process)
+{
+    for (size_t i = 0; process->run && process->host && i < verdict->profile_count; i++) {
+        const profile_process *later = &verdict->profiles[i].process;
+        if (later->pid == process->pid && later->parent_pid == process->parent_pid &&
+            later->start_unix_ns > process->start_unix_ns && later->run && later->host &&
+            strcmp(later->run, process->run) == 0 && strcmp(later->host, process->host) == 0)
+            return true;
+    }
+    return false;
+}
+
 static void weigh_ending(report *verdict, const profile *evidence, text *sentence)
 {
     if (evidence->state != PROFILE_OPEN || !evidence->process.pid) return;
     report_describe_process(&evidence->process, sentence);
+    bool replaced = !evidence->signal && was_replaced(verdict, &evidence->process);
     if (evidence->signal) text_format(sentence, " was cut short by signal %d", evidence->signal);
+    else if (replaced) text_add(sentence, " went on as another program");
     else text_add(sentence, " was cut short, or is still running");
     if (profile_observed(evidence)) text_add(sentence, "; it is judged on what it had recorded");
-    if (evidence->process.main) report_add_gap(verdict, sentence);
+    if (evidence->process.main && !replaced) report_add_gap(verdict, sentence);
     else report_add_remark(verdict, sentence);
 }
 

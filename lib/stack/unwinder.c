@@ -5,6 +5,7 @@
 #include "stack/unwinder.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <libunwind.h>
 #include <linux/futex.h>
 #include <stdatomic.h>
@@ -13,6 +14,7 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#include "base/array.h"
 #include "base/mem.h"
 #include "stack/binding.h"
 
@@ -133,16 +135,34 @@ static int no_dynamic_code(unw_addr_space_t unused_space, unw_word_t *out_list, 
     return -UNW_ENOINFO;
 }
 
+static void create_space(void)
+{
+    unw_accessors_t accessors = *api->get_accessors(*api->local_space);
+    accessors.access_mem = access_memory;
+    accessors.access_reg = access_register;
+    accessors.get_dyn_info_list_addr = no_dynamic_code;
+    space = api->create_addr_space(&accessors, 0);
+    if (space) api->set_caching_policy(space, UNW_CACHE_GLOBAL);
+}
+
+/* libunwind opens its pipe now. If that took the number of a standard stream which the host has
+ * closed, the host's writes to the stream would fill it, and then block for ever. */
+static void create_space_beside_closed_streams(void)
+{
+    int plugs[STDERR_FILENO + 2];
+    size_t count = 0;
+    for (int fd = 0; fd <= STDERR_FILENO && count < COUNT_OF(plugs);) {
+        fd = open("/", O_PATH | O_CLOEXEC);
+        if (fd < 0) break;
+        plugs[count++] = fd;
+    }
+    create_space();
+    while (count > 0) close(plugs[--count]);
+}
+
 bool unwinder_begin(void)
 {
-    if (!space && api) {
-        unw_accessors_t accessors = *api->get_accessors(*api->local_space);
-        accessors.access_mem = access_memory;
-        accessors.access_reg = access_register;
-        accessors.get_dyn_info_list_addr = no_dynamic_code;
-        space = api->create_addr_space(&accessors, 0);
-        if (space) api->set_caching_policy(space, UNW_CACHE_GLOBAL);
-    }
+    if (!space && api) create_space_beside_closed_streams();
     memset(readable_pages, 0, sizeof readable_pages);
     return space != NULL;
 }
