@@ -207,7 +207,8 @@ rise rise_judge(const rise_bump *bumps, size_t count, const rise_rules *rules)
                       part.amount,
                       part.events,
                       balance(&part, rules),
-                      0};
+                      0,
+                      part.gaps[0]};
     }
     best.earlier_events = part.events - best.events;
     return best;

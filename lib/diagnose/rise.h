@@ -43,6 +43,7 @@ typedef struct rise {
     double events;
     double balance;        /* the events' mean position in it, from 0 to 1 */
     double earlier_events; /* before it */
+    double longest_pause;
 } rise;
 
 /* The bumps are in order, and each has at least one event. */

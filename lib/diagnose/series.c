@@ -130,3 +130,10 @@ profile_device_sample *series_of_device(const profile *evidence, uint32_t device
     }
     return samples;
 }
+
+profile_sample series_sum(const series *history, size_t first, size_t last)
+{
+    profile_sample sum = {0};
+    for (size_t i = first; i <= last; i++) profile_sample_add(&sum, &history->points[i].sample);
+    return sum;
+}

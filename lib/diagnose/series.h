@@ -31,6 +31,9 @@ bool series_build(const profile *evidence, const uint32_t *sites, size_t site_co
                   series *out_series);
 void series_destroy(series *history);
 
+/* The points from `first` to `last`, added up. */
+profile_sample series_sum(const series *history, size_t first, size_t last);
+
 /* The state at the start of an interval: all zero for the first. */
 profile_interval series_start_of(const profile *evidence, size_t index);
 

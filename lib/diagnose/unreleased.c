@@ -48,7 +48,7 @@ void unreleased_find(diagnosis *work)
         found->bytes += now.bytes > site->kept_bytes ? now.bytes - site->kept_bytes : 0;
     }
     map_destroy(&by_line);
-    for (size_t at = first_finding; at < work->findings->all.count; at++)
-        if (work->findings->all.items[at].sites.count)
-            describe(work, &work->findings->all.items[at]);
+    finding *all = work->findings->all.items;
+    for (size_t at = first_finding; all && at < work->findings->all.count; at++)
+        if (all[at].sites.count) describe(work, &all[at]);
 }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdlib.h>
 
 static const habit *pick(dice *rolls, bool leaks, int iterations)
@@ -39,19 +40,56 @@ typedef struct worker {
     actor actors[WORKLOAD_MAX_HABITS];
     size_t count;
     pthread_t thread;
+    int iteration;
+    int turn_ends; /* at this iteration */
+    sem_t go;
+    sem_t done;
 } worker;
 
-static void *work(void *context)
+static void work(worker *self)
 {
-    worker *self = context;
-    for (int iteration = 0; iteration < self->plan->iterations; iteration++) {
+    for (; self->iteration < self->turn_ends; self->iteration++) {
         tidy_tensor input = tidy_tensor_new(tidy_device_host(), TIDY_F32, 1, (int64_t[]){64});
         for (size_t i = 0; i < self->count; i++)
-            self->actors[i].kind->play(&self->actors[i], iteration);
+            self->actors[i].kind->play(&self->actors[i], self->iteration);
         tidy_dispose(input);
         if (self->plan->marks_steps) tidy_step();
     }
+}
+
+static void *work_in_turns(void *context)
+{
+    worker *self = context;
+    while (self->iteration < self->plan->iterations) {
+        sem_wait(&self->go);
+        work(self);
+        sem_post(&self->done);
+    }
     return NULL;
+}
+
+/* The seed plays the scheduler too, so that a wrong verdict can be had again. Turns range from a
+ * few iterations to a thread's whole life. */
+static void run_threads(const workload *plan, worker *workers)
+{
+    dice rolls = {plan->seed};
+    int longest_turn = plan->iterations >> dice_between(&rolls, 0, 5) << 1;
+    for (int i = 0; i < plan->threads; i++) {
+        if (sem_init(&workers[i].go, 0, 0) != 0 || sem_init(&workers[i].done, 0, 0) != 0 ||
+            pthread_create(&workers[i].thread, NULL, work_in_turns, &workers[i]) != 0)
+            abort();
+    }
+    for (int running = plan->threads; running > 0;) {
+        worker *next = &workers[dice_between(&rolls, 0, plan->threads - 1)];
+        if (next->iteration == plan->iterations) continue;
+        next->turn_ends += dice_between(&rolls, 1, longest_turn + 1);
+        if (next->turn_ends > plan->iterations) next->turn_ends = plan->iterations;
+        sem_post(&next->go);
+        sem_wait(&next->done);
+        if (next->iteration < plan->iterations) continue;
+        pthread_join(next->thread, NULL);
+        running--;
+    }
 }
 
 static void cast_worker(const workload *plan, int index, worker *out_worker)
@@ -74,11 +112,12 @@ void workload_run(const workload *plan)
 {
     worker workers[WORKLOAD_MAX_THREADS];
     for (int i = 0; i < plan->threads; i++) cast_worker(plan, i, &workers[i]);
-    if (plan->threads == 1) work(&workers[0]);
-    for (int i = 0; plan->threads > 1 && i < plan->threads; i++)
-        if (pthread_create(&workers[i].thread, NULL, work, &workers[i]) != 0) abort();
-    for (int i = 0; plan->threads > 1 && i < plan->threads; i++)
-        pthread_join(workers[i].thread, NULL);
+    if (plan->threads == 1) {
+        workers[0].turn_ends = plan->iterations;
+        work(&workers[0]);
+    } else {
+        run_threads(plan, workers);
+    }
     for (int i = 0; i < plan->threads; i++) {
         for (size_t at = 0; at < workers[i].count; at++) {
             if (plan->frees_at_exit) actor_dispose_all(&workers[i].actors[at]);
