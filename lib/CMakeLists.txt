@@ -42,6 +42,11 @@ target_link_libraries(tidyscope_reader INTERFACE tidyscope_record PkgConfig::TID
                       PkgConfig::TIDYSCOPE_ZLIB)
 tidyscope_layer(diagnose tidyscope_profile)
 tidyscope_layer(report tidyscope_diagnose)
+file(GLOB page_parts CONFIGURE_DEPENDS report/page/* third_party/*/*)
+add_custom_command(OUTPUT html_page.c DEPENDS cmake/page.cmake ${page_parts} VERBATIM
+                   COMMAND ${CMAKE_COMMAND} -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR} -DOUTPUT=html_page.c
+                           -P ${CMAKE_CURRENT_SOURCE_DIR}/cmake/page.cmake)
+target_sources(tidyscope_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/html_page.c)
 tidyscope_layer(gate tidyscope_report tidyscope_reader)
 
 if(TIDYSCOPE_CUDA_TOOLKIT)

@@ -5,6 +5,7 @@
 #include "report/baseline.h"
 #include "report/ci.h"
 #include "report/folded.h"
+#include "report/html.h"
 #include "report/json.h"
 #include "report/perfetto.h"
 #include "report/pprof.h"
@@ -14,6 +15,7 @@
 const report_format report_formats[] = {
     {"text", "for people", report_text},
     {"json", "for programs, with whole stacks", report_json},
+    {"html", "one offline page, with charts", report_html},
     {"timeline", "memory over time, as JSON", report_timeline},
     {"junit", "JUnit XML, for a CI's test page", report_junit},
     {"sarif", "SARIF 2.1.0, for code scanning", report_sarif},

@@ -19,20 +19,20 @@ static bool may_read(const profile *evidence, const char *path)
     return !evidence->process.start_unix_ns || changed_ns <= evidence->process.start_unix_ns;
 }
 
-static void read_line(const char *path, uint32_t wanted, text *out_line)
+static void read_lines(const char *path, uint64_t first, uint64_t last, text *out_lines)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (fd < 0) return;
     char block[2048];
     uint64_t line = 1;
-    while (line <= wanted) {
+    while (line <= last) {
         ssize_t size = read(fd, block, sizeof block);
         if (size < 0 && errno == EINTR) continue;
         if (size <= 0) break;
         for (const char *at = block; at < block + size; at++) {
-            if (*at == '\n') line++;
-            else if (line == wanted && *at != '\r')
-                text_add_span(out_line, *at == '\t' ? " " : at, 1);
+            bool wanted = line >= first && line + (*at == '\n') <= last && *at != '\r';
+            if (wanted) text_add_span(out_lines, *at == '\t' ? " " : at, 1);
+            line += *at == '\n';
         }
     }
     close(fd);
@@ -54,7 +54,8 @@ static bool add_trimmed(char *line, text *out_text)
     return true;
 }
 
-bool source_add_line(const profile *evidence, const stack_cursor *at, text *out_text)
+bool source_add_lines(const profile *evidence, const stack_cursor *at, uint64_t first,
+                      uint64_t last, text *out_text)
 {
     const char *file = at->location.file;
     if (!file || !at->location.line || (at->module && at->module->symbols == STACK_SYMBOLS_REBUILT))
@@ -64,13 +65,19 @@ bool source_add_line(const profile *evidence, const stack_cursor *at, text *out_
     if (file[0] != '/' && evidence->process.directory)
         text_format(&path, "%s/", evidence->process.directory);
     text_add(&path, file);
-    char storage[MAX_LINE_BYTES];
-    text line = text_over(storage, sizeof storage);
-    if (!path.failed && may_read(evidence, path.data))
-        read_line(path.data, at->location.line, &line);
+    size_t start = out_text->length;
+    if (!path.failed && may_read(evidence, path.data)) read_lines(path.data, first, last, out_text);
     text_destroy(&path);
     errno = host_errno;
-    return add_trimmed(storage, out_text);
+    return out_text->length > start;
+}
+
+bool source_add_line(const profile *evidence, const stack_cursor *at, text *out_text)
+{
+    char storage[MAX_LINE_BYTES];
+    text line = text_over(storage, sizeof storage);
+    return source_add_lines(evidence, at, at->location.line, at->location.line, &line) &&
+           add_trimmed(storage, out_text);
 }
 
 bool source_explain_absence(const finding *found, text *out_text)

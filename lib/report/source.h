@@ -9,6 +9,10 @@
  * might not be the line that ran: the module was rebuilt, or the file changed after the start. */
 bool source_add_line(const profile *evidence, const stack_cursor *at, text *out_text);
 
+/* Some lines of the same file, as they are, on the same terms. */
+bool source_add_lines(const profile *evidence, const stack_cursor *at, uint64_t first,
+                      uint64_t last, text *out_text);
+
 /* If a finding's blame has no file and line, says why and how to get them. False if it has. */
 bool source_explain_absence(const finding *found, text *out_text);
 

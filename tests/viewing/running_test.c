@@ -22,8 +22,8 @@ static test_result while_leaking(const char *command)
 
 Test(running, every_format_reads_its_recording)
 {
-    for (const char *const *format =
-             WORDS("text", "json", "timeline", "perfetto", "folded", "folded-peak", "prometheus");
+    for (const char *const *format = WORDS("text", "json", "timeline", "html", "perfetto", "folded",
+                                           "folded-peak", "prometheus");
          *format; format++) {
         test_result result = while_leaking(test_format("report --format %s live", *format));
         assert_status(result, 0);

@@ -1,0 +1,16 @@
+# Run with -P. Fills each @include PATH@ of ${SOURCE}/report/page/page.html with that file, and
+# writes the result to ${OUTPUT} as a C array, since C limits the length of a string.
+file(READ ${SOURCE}/report/page/page.html page)
+string(REGEX MATCHALL "@include [^@]+@" includes "${page}")
+foreach(include IN LISTS includes)
+  string(REGEX REPLACE "@include ([^@]+)@" "\\1" path ${include})
+  file(READ ${SOURCE}/${path} content)
+  if(content MATCHES "</script|</style|<!--|@data@")
+    message(FATAL_ERROR "${path} holds ${CMAKE_MATCH_0}, which would break the page")
+  endif()
+  string(REPLACE ${include} "${content}" page "${page}")
+endforeach()
+string(HEX "${page}" bytes)
+string(REGEX REPLACE "(................................)" "\\1\n" bytes ${bytes})
+string(REGEX REPLACE "([0-9a-f][0-9a-f])" "0x\\1," bytes "${bytes}")
+file(WRITE ${OUTPUT} "#include \"report/html.h\"\nconst unsigned char html_page[] = {\n${bytes}0};\n")
