@@ -7,6 +7,8 @@ const globals = require('globals');
 // These run in pages, so Node's globals are errors there. The hook runs in both.
 const HOOK = 'probes/tfjs/hook/**';
 const PAGES = ['probes/tfjs/browser/page.js', 'tests/probes/tfjs/pages/*.*'];
+// The parts of the HTML report are joined into one script, and declare what they share.
+const REPORT = 'lib/report/page/**';
 
 module.exports = [
   js.configs.recommended,
@@ -19,6 +21,7 @@ module.exports = [
     },
   },
   { files: ['**/*.js'], languageOptions: { sourceType: 'commonjs' } },
-  { ignores: [HOOK, ...PAGES], languageOptions: { globals: globals.node } },
+  { ignores: [HOOK, REPORT, ...PAGES], languageOptions: { globals: globals.node } },
   { files: PAGES, languageOptions: { globals: { ...globals.browser, ...globals.worker } } },
+  { files: [REPORT], languageOptions: { sourceType: 'script', globals: globals.browser } },
 ];

@@ -10,28 +10,16 @@ import sys
 import tempfile
 import unittest
 
-import jsonschema
+sys.path.insert(0, str(pathlib.Path(__file__).parents[1] / "support"))
+sys.dont_write_bytecode = True
+from schemas import strict_validator  # noqa: E402
 
 SCHEMAS = pathlib.Path(sys.argv[1]).resolve()
 WRITE_EXAMPLES = sys.argv[2]
 
 
-def forbid_unknown_keys(schema):
-    """The published schemas allow unknown keys, but must describe every key that we write."""
-    if schema.get("type") == "object" and "properties" in schema:
-        schema["additionalProperties"] = False
-    return schema
-
-
 def validator(name):
-    store = {
-        path.as_uri(): json.loads(path.read_text("utf-8"), object_hook=forbid_unknown_keys)
-        for path in (SCHEMAS / "recording.schema.json", SCHEMAS / "snapshot.schema.json")
-    }
-    uri = (SCHEMAS / f"{name}.schema.json").as_uri()
-    jsonschema.Draft202012Validator.check_schema(store[uri])
-    resolver = jsonschema.RefResolver(uri, store[uri], store)
-    return jsonschema.Draft202012Validator(store[uri], resolver=resolver)
+    return strict_validator(SCHEMAS, name)
 
 
 class Schemas(unittest.TestCase):

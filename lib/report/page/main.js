@@ -5,10 +5,22 @@
 let drawCharts = () => {};
 
 function showProcess(view) {
-  const picker = data.views.length > 1 && element('select',
-    {'aria-label': 'Process', 'onchange': ({target}) => showProcess(data.views[target.selectedIndex])},
-    data.views.map((one) =>
-      element('option', {selected: one === view ? '' : undefined}, describeProcess(one.process))));
+  const picker =
+    data.views.length > 1 &&
+    element(
+      'select',
+      {
+        'aria-label': 'Process',
+        onchange: ({ target }) => showProcess(data.views[target.selectedIndex]),
+      },
+      data.views.map((one) =>
+        element(
+          'option',
+          { selected: one === view ? '' : undefined },
+          describeProcess(one.process),
+        ),
+      ),
+    );
   const chartChoice = defaultChartChoice(view);
   const flameChoice = defaultFlameChoice();
   drawCharts = () => {
@@ -28,8 +40,11 @@ function setTheme(dark) {
 const prefersDark = matchMedia('(prefers-color-scheme: dark)');
 prefersDark.onchange = () => setTheme(prefersDark.matches);
 setTheme(prefersDark.matches);
-document.getElementById('theme').onclick = () => setTheme(document.documentElement.dataset.theme !== 'dark');
-document.onkeydown = ({key}) => { if (key === 'Escape') closeInspector(); };
+document.getElementById('theme').onclick = () =>
+  setTheme(document.documentElement.dataset.theme !== 'dark');
+document.onkeydown = ({ key }) => {
+  if (key === 'Escape') closeInspector();
+};
 
 drawSummary();
 drawFindings();

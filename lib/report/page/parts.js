@@ -24,14 +24,22 @@ function element(kind, ...children) {
 }
 
 function section(id, title, controls, ...body) {
-  return fill(document.getElementById(id), element('div.bar', element('h2', title), controls), body);
+  return fill(
+    document.getElementById(id),
+    element('div.bar', element('h2', title), controls),
+    body,
+  );
 }
 
 // `choices` are pairs of a value and its label.
 function tabs(choices, chosen, choose) {
   if (choices.length < 2) return null;
-  return element('div.tabs', choices.map(([value, label]) =>
-    element('button', {'aria-pressed': value === chosen, onclick: () => choose(value)}, label)));
+  return element(
+    'div.tabs',
+    choices.map(([value, label]) =>
+      element('button', { 'aria-pressed': value === chosen, onclick: () => choose(value) }, label),
+    ),
+  );
 }
 
 // A column is [heading, row => value, (value, row) => content]. A click on a heading sorts.
@@ -39,23 +47,41 @@ function table(columns, rows, sortedBy) {
   const holder = element('div.scroll');
   const draw = (by) => {
     const value = columns[by][1];
-    const sorted = [...rows].sort((a, b) => (by === 0
-      ? String(value(a)).localeCompare(String(value(b)), 'en', {numeric: true})
-      : value(b) - value(a)));
+    const sorted = [...rows].sort((a, b) =>
+      by === 0
+        ? String(value(a)).localeCompare(String(value(b)), 'en', { numeric: true })
+        : value(b) - value(a),
+    );
     const order = by === 0 ? 'ascending' : 'descending';
-    fill(holder, element('table',
-      element('tr', columns.map(([heading], index) =>
-        element('th', {'aria-sort': index === by ? order : undefined},
-          element('button', {onclick: () => draw(index)}, heading)))),
-      sorted.map((row) =>
-        element('tr', columns.map(([, get, show]) => element('td', show(get(row), row)))))));
+    fill(
+      holder,
+      element(
+        'table',
+        element(
+          'tr',
+          columns.map(([heading], index) =>
+            element(
+              'th',
+              { 'aria-sort': index === by ? order : undefined },
+              element('button', { onclick: () => draw(index) }, heading),
+            ),
+          ),
+        ),
+        sorted.map((row) =>
+          element(
+            'tr',
+            columns.map(([, get, show]) => element('td', show(get(row), row))),
+          ),
+        ),
+      ),
+    );
   };
   draw(sortedBy);
   return holder;
 }
 
 const sum = (items, value) => items.reduce((total, item) => total + value(item), 0);
-const wholeNumbers = new Intl.NumberFormat('en', {maximumFractionDigits: 0});
+const wholeNumbers = new Intl.NumberFormat('en', { maximumFractionDigits: 0 });
 const count = (number) => wholeNumbers.format(number);
 const rounded = (number) => (number >= 100 ? count(number) : String(Number(number.toPrecision(3))));
 
@@ -66,7 +92,14 @@ function bytes(size) {
 }
 
 function duration(seconds) {
-  const units = [[86400, 'd'], [3600, 'h'], [60, 'min'], [1, 's'], [1e-3, 'ms'], [1e-6, 'µs']];
+  const units = [
+    [86400, 'd'],
+    [3600, 'h'],
+    [60, 'min'],
+    [1, 's'],
+    [1e-3, 'ms'],
+    [1e-6, 'µs'],
+  ];
   const [size, name] = units.find(([least]) => seconds >= least) ?? [1, 's'];
   return `${rounded(seconds / size)} ${name}`;
 }
@@ -86,7 +119,9 @@ function describePlace(location, whole = false) {
   }
   const module = baseName(location.module ?? 'generated code');
   if (!location.function) return location.offset ? `${module}+${location.offset}` : module;
-  return location.function.startsWith(module) ? location.function : `${location.function} (${module})`;
+  return location.function.startsWith(module)
+    ? location.function
+    : `${location.function} (${module})`;
 }
 
 function describeProcess(process) {

@@ -1,0 +1,6 @@
+# `./dev bench NAME` builds bench_NAME, and runs the executable script NAME.* or else that program.
+
+add_executable(bench_reports busy.c)
+target_link_libraries(bench_reports PRIVATE tidyscope)
+target_compile_options(bench_reports PRIVATE -g -O0)
+add_dependencies(bench_reports tidyscope_cli)
