@@ -38,3 +38,5 @@ example_photo_folder(panoramas 2 3688 1152)
 
 add_custom_target(demo_programs)
 add_dependencies(demo_programs example_photos example_photos_fixed example_album)
+
+add_subdirectory(cuda)

@@ -51,6 +51,7 @@ extern const request_verb run_verb;
 extern const request_verb browse_verb;
 extern const request_verb report_verb;
 extern const request_verb check_verb;
+extern const request_verb doctor_verb;
 extern const request_verb diff_verb;
 
 /* `words` follow the verb, end with NULL and must outlive the request. Destroy it either way. */

@@ -20,6 +20,8 @@
 
 #define LIBRARY_FOR(target) "libunwind-" BINDING_NAME(target) ".so.8"
 
+const char unwinder_soname[] = LIBRARY_FOR(UNW_TARGET);
+
 enum { LEAST_PAGE_BYTES = 4096, REMEMBERED_PAGES = 64, MAX_OWN_FRAMES = 64 };
 
 typedef struct libunwind_api {
@@ -63,7 +65,7 @@ void unwinder_load(void)
 {
     libunwind_api found = {0};
     if (api || absent) return;
-    if (!binding_open(LIBRARY_FOR(UNW_TARGET), bindings, &found)) {
+    if (!binding_open(unwinder_soname, bindings, &found)) {
         absent = true;
         return;
     }

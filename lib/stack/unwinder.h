@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+extern const char unwinder_soname[];
+
 /* Takes the loader's lock, under which a host's constructor may be making tensors: so hold no lock
  * of ours. */
 void unwinder_load(void);

@@ -65,7 +65,7 @@ static void explain(CUptiResult result)
     snprintf(problem, sizeof problem, "CUDA was not observed: CUPTI gave error %d; %s", (int)result,
              taken ? "it serves one tool at a time, so run without the profiler or debugger that "
                      "has taken it"
-                   : "it needs a driver that is at least as new; see `tidyscope doctor`");
+                   : "it needs a working driver that is at least as new as it is");
 }
 
 static void note_fork(void)

@@ -4,8 +4,8 @@
 #ifndef CUDA_TABLE_H
 #define CUDA_TABLE_H
 
-/* CUPTI of CUDA 12.0 knows every id below this one. */
-enum { CUDA_FIRST_OPTIONAL_ID = 684, CUDA_ID_LIMIT = 1024 };
+/* From this id on, calls may be newer than a CUPTI of CUDA 12. */
+enum { CUDA_FIRST_OPTIONAL_ID = 658, CUDA_ID_LIMIT = 1024 };
 
 #define CUDA_CALLS(X)                                                                              \
     X(243, cuMemAlloc_v2, memory_plain)                                                            \

@@ -5,7 +5,7 @@ target_compile_options(cli_subject PRIVATE -g)
 add_library(cli_marker_probe MODULE marker_probe.c)
 
 tidyscope_suite(cli tidyscope_test_support)
-add_dependencies(cli_tests tidyscope_cli cli_subject cli_marker_probe)
+add_dependencies(cli_tests tidyscope_cli tidyscope_probes cli_subject cli_marker_probe)
 target_compile_definitions(cli_tests PRIVATE
   SUBJECT="$<TARGET_FILE:cli_subject>" SUBJECT_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}/subject.c"
   MARKER_PROBE="$<TARGET_FILE:cli_marker_probe>" PROBE_DIR="${TIDYSCOPE_PROBE_DIR}")

@@ -45,6 +45,14 @@ gpu_program(owner_release SOURCES programs/owner.c programs/scenario.c LIBRARIES
 gpu_program(watched SOURCES programs/watched.c programs/scenario.c LIBRARIES tidyscope)
 gpu_program(unmodified SOURCES programs/unmodified.c)
 
+gpu_program(replay SOURCES programs/replay.c LIBRARIES tidyscope)
+
+add_library(gpu_tracer MODULE programs/tracer.c ${PROJECT_SOURCE_DIR}/probes/cuda/find_cupti.c)
+target_link_libraries(gpu_tracer PRIVATE tidyscope Threads::Threads ${CMAKE_DL_LIBS})
+set_target_properties(gpu_tracer PROPERTIES PREFIX "" OUTPUT_NAME tracer SKIP_BUILD_RPATH ON
+                                            LIBRARY_OUTPUT_DIRECTORY ${programs})
+add_dependencies(gpu_programs gpu_tracer)
+
 add_library(gpu_rude_tool MODULE programs/rude_tool.c)
 target_link_libraries(gpu_rude_tool PRIVATE gpu_double_cupti)
 
@@ -52,4 +60,29 @@ tidyscope_suite(cuda tidyscope_test_support ${CMAKE_DL_LIBS})
 add_dependencies(cuda_tests gpu_programs gpu_rude_tool tidyscope_cli tidyscope_probes)
 target_compile_definitions(cuda_tests PRIVATE
   PROGRAM_DIR="${programs}" DOUBLE_DIR="${doubles}" LIBRARY_DIR="$<TARGET_FILE_DIR:tidyscope>"
-  REAL_CUPTI="${TIDYSCOPE_CUPTI}" RUDE_TOOL="$<TARGET_FILE:gpu_rude_tool>")
+  REAL_CUPTI="${TIDYSCOPE_CUPTI}" RUDE_TOOL="$<TARGET_FILE:gpu_rude_tool>"
+  TRACER="$<TARGET_FILE:gpu_tracer>")
+
+if(CMAKE_C_FLAGS MATCHES "-fsanitize")
+  return()
+endif()
+find_library(TIDYSCOPE_CUBLAS cublas HINTS ${TIDYSCOPE_CUDA_INCLUDE}/../lib64 ${TIDYSCOPE_CUDA_INCLUDE}/../lib)
+tidyscope_needs(gpu_bundle found FOUND TIDYSCOPE_NVCC TIDYSCOPE_CUBLAS)
+if(NOT found)
+  return()
+endif()
+
+set(object ${CMAKE_CURRENT_BINARY_DIR}/checks.o)
+tidyscope_nvcc(gpu_checks ${object} hardware/checks.cu -c)
+tidyscope_nvcc(gpu_checks_static ${programs}/checks_static ${object} -ltidyscope)
+tidyscope_nvcc(gpu_checks_shared ${programs}/checks_shared ${object} -ltidyscope -cudart=shared)
+add_dependencies(gpu_checks_static gpu_checks)
+add_dependencies(gpu_checks_shared gpu_checks)
+tidyscope_nvcc(gpu_checks_per_thread ${programs}/checks_per_thread hardware/checks.cu -ltidyscope
+               --default-stream=per-thread)
+tidyscope_nvcc(gpu_blas ${programs}/blas hardware/blas.cu -ltidyscope -lcublas)
+
+add_custom_target(gpu_bundle_parts)
+add_dependencies(gpu_bundle_parts gpu_programs gpu_checks_static gpu_checks_shared
+                 gpu_checks_per_thread gpu_blas cuda_examples tidyscope_cli tidyscope_probes)
+add_test(NAME gpu_bundle COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/bundle_test.sh ${PROJECT_BINARY_DIR})

@@ -115,3 +115,23 @@ Test(probe, would_be_caught_calling_cuda_in_a_callback)
     assert_status(run, 128 + SIGABRT);
     assert_contains(run.err, "a CUDA call was made inside a callback");
 }
+
+static test_result doctor_with(const char *setting)
+{
+    test_result run = test_execute((test_command){.words = WORDS(TEST_TIDYSCOPE, "doctor"),
+                                                  .environment = WORDS(ON_DOUBLES, setting)});
+    assert_status(run, 0);
+    return run;
+}
+
+Test(probe, is_tried_by_the_doctor)
+{
+    const char *page = doctor_with("TIDYSCOPE_CUPTI").out;
+    assert_contains(page, "ok        NVIDIA driver        " DOUBLE_DIR "/libcuda.so.1, CUDA 1");
+    assert_contains(page,
+                    ", 2 GPUs\n  ok        CUPTI                " DOUBLE_DIR "/libcupti.so.13\n");
+    page = doctor_with("DOUBLE_CUPTI_TAKEN=1").out;
+    assert_contains(page, "unusable  CUPTI");
+    assert_contains(page, "one tool at a time");
+    assert_contains(doctor_with("TIDYSCOPE_CUPTI=/absent.so").out, "missing   CUPTI");
+}
