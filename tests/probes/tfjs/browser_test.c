@@ -109,6 +109,11 @@ Test(browser, a_reload_hides_no_leak)
     test_result run = visit_twins("reload");
     project_only_leak(run, "loop.js", "LEAK", 50);
     assert_contains(run.err, "53 tensors observed");
+    /* A recorder's own memory is not the page's. */
+    const char *timeline = test_tidyscope("report", "--format=timeline", run.recordings).out;
+    json_t *sample = test_json_at(test_parse_json(timeline), "samples.0");
+    cr_assert_not_null(sample, "%s", timeline);
+    cr_assert_eq(json_integer_value(test_json_at(sample, "process_bytes")), 0);
 }
 
 Test(browser, watches_a_worker)

@@ -159,7 +159,10 @@ Test(node, finds_the_engine_on_a_window_and_in_a_context)
 
 Test(node, watches_workers)
 {
-    project_only_leak(watch_case("worker"), "cases.js", "LOOP", 50);
+    test_result run = watch_case("worker");
+    project_only_leak(run, "cases.js", "LOOP", 50);
+    /* The native code that ends a worker is no place to send its author to. */
+    assert_lacks(run.err, "let go of only at");
     test_result jobs = test_record("node", "cases.js", "leaky", "jobs");
     assert_clean(jobs);
     assert_contains(jobs.err, "3 tensors observed, peak 16 B");
@@ -205,15 +208,12 @@ Test(node, sees_moves_between_backends)
 Test(node, loads_from_a_path_that_needs_quoting)
 {
     const char *prefix = test_path("a \"b\" c");
-    const char *root = test_format("%s/../..", TEST_TIDYSCOPE);
-    const char *library = PROBE "/../..";
-    assert_status(
-        test_run("sh", "-c",
-                 "mkdir -p \"$1/bin\" && cp \"$2\" \"$1/bin\" && from=$(realpath \"$4\") && "
-                 "to=$1/${from#$(realpath -m \"$3\")/} && mkdir -p \"$to\" && "
-                 "cp -R \"$from\"/libtidyscope.so* \"$from/tidyscope\" \"$to\"",
-                 "sh", prefix, TEST_TIDYSCOPE, root, library),
-        0);
+    const char *library = test_format("%s/%s/..", prefix, PROBE_DIR);
+    assert_status(test_run("mkdir", "-p", library, test_format("%s/bin", prefix)), 0);
+    assert_status(test_run("cp", TEST_TIDYSCOPE, test_format("%s/bin", prefix)), 0);
+    assert_status(test_run("cp", "-R", PROBE, test_format("%s/%s", prefix, PROBE_DIR)), 0);
+    for (const char *const *file = test_glob(PROBE "/../../libtidyscope.so*", NULL); *file; file++)
+        assert_status(test_run("cp", *file, library), 0);
     const char *command = test_format("%s/bin/tidyscope", prefix);
     assert_status(test_run(command, "run", "--", "node", "module.mjs", "leaky"), 23);
 }
