@@ -171,6 +171,9 @@ pytorch() {
     fi
     line=$(grep -n '# LEAK' "$cases" | cut -d: -f1)
     watched "PyTorch" 23 "torch_cases.py:$line" "${torch[@]}" "$python" "$cases" leaking
+    check "PyTorch, op and shape" 0 '' grep -E 'float32.8,16,126,126.* from aten::conv2d' "$log"
+    watched "PyTorch, totals" 0 RESULT "${torch[@]}" "$python" "$cases" totals
+    watched "PyTorch, exhausted" 23 'the cause is a leak at .*torch_cases.py' "${torch[@]}" "$python" "$cases" exhausted
     watched "PyTorch, fixed" 0 '' "${torch[@]}" "$python" "$cases" fixed
     watched "10 beside PyTorch's profiler" "0 3" RESULT "${torch[@]}" "$python" "$cases" profiled
     compared "5 PyTorch, cuDNN and NCCL" "${torch[@]}" "$python" "$cases" libraries
