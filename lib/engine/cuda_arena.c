@@ -110,7 +110,7 @@ static cuda_block *remove_idle(cuda_arena *arena, size_t index)
 {
     cuda_block **at = &arena->idle.items[index];
     cuda_block *block = *at;
-    memmove((void *)at, (void *)(at + 1), (--arena->idle.count - index) * sizeof *at);
+    memmove((void *)at, (void *)(at + 1), (--arena->idle.count - index) * sizeof(void *));
     arena->idle_bytes -= block->size_bytes;
     return block;
 }

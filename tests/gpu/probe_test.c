@@ -15,7 +15,7 @@ static void counts_exactly(const char *name)
 
 Test(probe, counts_every_kind_of_object)
 {
-    cr_assert_eq(each_scenario(PROGRAM("watched"), counts_exactly), 18);
+    cr_assert_eq(each_scenario(PROGRAM("watched"), counts_exactly), 20);
 }
 
 Test(probe, is_turned_on_by_a_linked_program)

@@ -335,13 +335,62 @@ static void partial_lost_feed(void)
     double_emit((CUpti_CallbackDomain)6, 1, NULL);
 }
 
-static void partial_superseded_call(void)
+/* For the calls that the double lacks: only their callbacks are raised. */
+static void raise_callbacks(CUpti_CallbackId id, const void *parameters)
 {
     CUresult result = CUDA_SUCCESS;
-    CUpti_CallbackData data = {.functionReturnValue = &result};
-    double_emit(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuMemAlloc, &data);
+    CUpti_CallbackData data = {.functionParams = parameters, .functionReturnValue = &result};
+    double_emit(CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
     data.callbackSite = CUPTI_API_EXIT;
-    double_emit(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuMemAlloc, &data);
+    double_emit(CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
+}
+
+#define RAISE(name, ...)                                                                           \
+    raise_callbacks(CUPTI_DRIVER_TRACE_CBID_##name, &(name##_params){__VA_ARGS__})
+
+static void partial_superseded_call(void)
+{
+    RAISE(cuMemAlloc, NULL, 64);
+}
+
+static void partial_per_thread_capture(void)
+{
+    CUdeviceptr addresses[] = {0x1000, 0x2000};
+    CUgraph graph = (CUgraph)&graph;
+    CUgraphExec runnable = (CUgraphExec)&runnable;
+    RAISE(cuStreamBeginCapture_v2_ptsz, .hStream = NULL);
+    RAISE(cuMemAllocAsync, &addresses[0], 7, NULL);
+    RAISE(cuMemAllocAsync, &addresses[1], 300, CU_STREAM_PER_THREAD);
+    RAISE(cuStreamEndCapture_ptsz, NULL, &graph);
+    EXPECT_LIVE("cuda:0", 1, 7);
+    RAISE(cuMemFreeAsync_ptsz, addresses[0], NULL);
+    RAISE(cuGraphInstantiateWithParams_ptsz, &runnable, graph, NULL);
+    RAISE(cuGraphLaunch_ptsz, runnable, NULL);
+    EXPECT_LIVE("cuda:0", 1, 300);
+#if CUDA_VERSION >= 12030
+    CUgraphNodeParams node = {.type = CU_GRAPH_NODE_TYPE_MEM_FREE, .free = {addresses[1]}};
+    RAISE(cuGraphAddNode_v2, .hGraph = graph, .nodeParams = &node);
+    RAISE(cuGraphExecDestroy, runnable);
+    RAISE(cuGraphInstantiateWithFlags, &runnable, graph, 0);
+    RAISE(cuGraphLaunch, runnable, NULL);
+    EXPECT_LIVE("cuda:0", 0, 0);
+#endif
+}
+
+static void partial_imports(void)
+{
+    CUmemoryPool pool = (CUmemoryPool)&pool;
+    CUdeviceptr address = 0x1000;
+    CUmemGenericAllocationHandle handle = 5;
+    RAISE(cuMemPoolImportFromShareableHandle, .pool_out = &pool);
+    RAISE(cuMemPoolImportPointer, &address, pool, NULL);
+    for (int i = 0; i < 2; i++) RAISE(cuMemImportFromShareableHandle, .handle = &handle);
+    RAISE(cuMemRelease, handle);
+    EXPECT_LIVE("cuda:0", 3, 0);
+    RAISE(cuMemRelease, handle);
+    RAISE(cuMemFreeAsync, address, NULL);
+    RAISE(cuMemPoolDestroy, pool);
+    EXPECT_LIVE("cuda:0", 0, 0);
 }
 
 /* Those that start with "partial" leave the evidence incomplete. */
@@ -364,5 +413,7 @@ const scenario scenarios[] = {
     ANYWHERE(partial_built_graph),
     ON_THE_DOUBLE(partial_lost_feed),
     ON_THE_DOUBLE(partial_superseded_call),
+    ON_THE_DOUBLE(partial_per_thread_capture),
+    ON_THE_DOUBLE(partial_imports),
     {0},
 };
