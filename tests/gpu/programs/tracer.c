@@ -22,7 +22,6 @@ typedef struct layout {
     size_t behind[TRACE_MOST_WORDS];
 } layout;
 
-/* NOLINTBEGIN(bugprone-suspicious-missing-comma): long lists of names take several lines */
 static const layout layouts[] = {
     {" memory_free memory_free_pinned memory_unregister virtual_release virtual_unreserve "
      "handle_destroy graph_begin graph_launch graph_destroy ",
@@ -56,9 +55,8 @@ static const layout layouts[] = {
     {" graph_add_node ", 5, {[4] = 256}},
     {" graph_add_node_v2 ", 6, {[5] = 256}},
 };
-/* NOLINTEND(bugprone-suspicious-missing-comma) */
 
-#define HANDLER(id, name, handler) [id] = " " #handler " ",
+#define HANDLER(id, name, handler) [id] = (" " #handler " "),
 static const char *const handlers[CUDA_ID_LIMIT] = {CUDA_CALLS(HANDLER)};
 
 static void *cupti;
