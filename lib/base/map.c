@@ -23,18 +23,12 @@ uint64_t hash_bytes(uint64_t seed, const void *bytes, size_t size)
     return hash ^ hash >> 29;
 }
 
-static bool is_full(const map *table)
-{
-    uint64_t wanted = (uint64_t)table->count + 1;
-    return table->capacity < SMALL_MAP ? wanted * 2 > table->capacity
-                                       : wanted * 5 > (uint64_t)table->capacity * 4;
-}
-
-static bool grow(map *table)
+bool map_grow(map *table)
 {
     uint64_t capacity = (uint64_t)table->capacity + table->capacity / 3 + 8;
     if (capacity > UINT32_MAX) return false;
-    map grown = {mem_new(capacity, sizeof(map_entry)), table->count, (uint32_t)capacity};
+    map grown = {mem_new(capacity, sizeof(map_entry)), table->count, (uint32_t)capacity,
+                 (uint32_t)(capacity < SMALL_MAP ? capacity / 2 : capacity * 4 / 5)};
     if (!grown.entries) return false;
     for (uint32_t i = 0; i < table->capacity; i++) {
         if (table->entries[i].value) *map_locate(&grown, table->entries[i].key) = table->entries[i];
@@ -46,7 +40,7 @@ static bool grow(map *table)
 
 bool map_put(map *table, uint64_t key, uint64_t value, uint64_t *out_old)
 {
-    if (is_full(table) && !map_get(table, key) && !grow(table)) return false;
+    if (table->count >= table->limit && !map_get(table, key) && !map_grow(table)) return false;
     map_entry *entry = map_locate(table, key);
     if (out_old) *out_old = entry->value;
     if (!entry->value) table->count++;
@@ -54,14 +48,10 @@ bool map_put(map *table, uint64_t key, uint64_t value, uint64_t *out_old)
     return true;
 }
 
-uint64_t map_remove(map *table, uint64_t key)
+/* Later entries of the run move back over the hole, so that no tombstones build up. */
+void map_close_hole(map *table, uint32_t hole)
 {
-    if (!table->capacity) return 0;
     map_entry *entries = table->entries;
-    uint32_t hole = (uint32_t)(map_locate(table, key) - entries);
-    uint64_t value = entries[hole].value;
-    if (!value) return 0;
-    /* Later entries of the run move back over the hole, so that no tombstones build up. */
     for (uint32_t at = hole;;) {
         at = at + 1 == table->capacity ? 0 : at + 1;
         if (!entries[at].value) break;
@@ -72,8 +62,6 @@ uint64_t map_remove(map *table, uint64_t key)
         hole = at;
     }
     entries[hole].value = 0;
-    table->count--;
-    return value;
 }
 
 void map_destroy(map *table)

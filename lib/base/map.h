@@ -15,6 +15,7 @@ typedef struct map {
     map_entry *entries;
     uint32_t count;
     uint32_t capacity;
+    uint32_t limit; /* on the count, before it grows */
 } map;
 
 static inline uint64_t hash_mix(uint64_t value)
@@ -28,7 +29,7 @@ uint64_t hash_text(uint64_t seed, const char *string); /* which may be NULL */
 
 static inline uint32_t map_home(const map *table, uint64_t key)
 {
-    return (uint32_t)((hash_mix(key) >> 32) * table->capacity >> 32);
+    return (uint32_t)(((key ^ key >> 29) * 0x9e3779b97f4a7c15U >> 32) * table->capacity >> 32);
 }
 
 /* The key's entry, or the free one where it would go. The map must have capacity. */
@@ -46,11 +47,38 @@ static inline uint64_t map_get(const map *table, uint64_t key)
     return table->capacity ? map_locate(table, key)->value : 0;
 }
 
+/* Makes sure that one more key can be added. False when memory ran out. */
+bool map_grow(map *table);
+
+static inline bool map_reserve(map *table)
+{
+    return table->count < table->limit || map_grow(table);
+}
+
+/* For a free entry that map_locate gave after map_reserve. */
+static inline void map_fill(map *table, map_entry *entry, uint64_t key, uint64_t value)
+{
+    *entry = (map_entry){key, value};
+    table->count++;
+}
+
 /* False when memory ran out. `out_old`, which may be NULL, gets the value that was replaced. */
 bool map_put(map *table, uint64_t key, uint64_t value, uint64_t *out_old);
 
+void map_close_hole(map *table, uint32_t hole);
+
 /* Returns the value that was removed, or 0. */
-uint64_t map_remove(map *table, uint64_t key);
+static inline uint64_t map_remove(map *table, uint64_t key)
+{
+    map_entry *entry = table->capacity ? map_locate(table, key) : NULL;
+    uint64_t value = entry ? entry->value : 0;
+    if (!value) return 0;
+    uint32_t hole = (uint32_t)(entry - table->entries);
+    if (hole + 1 < table->capacity && !entry[1].value) entry->value = 0;
+    else map_close_hole(table, hole);
+    table->count--;
+    return value;
+}
 
 void map_destroy(map *table);
 

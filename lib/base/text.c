@@ -41,18 +41,13 @@ static size_t make_room(text *buffer, size_t wanted)
     return buffer->capacity ? buffer->capacity - buffer->length - 1 : 0;
 }
 
-void text_add_span(text *buffer, const char *bytes, size_t length)
+void text_add_growing(text *buffer, const char *bytes, size_t length)
 {
     length = make_room(buffer, length);
     if (!buffer->data) return;
     memcpy(buffer->data + buffer->length, bytes, length);
     buffer->length += length;
     buffer->data[buffer->length] = '\0';
-}
-
-void text_add(text *buffer, const char *string)
-{
-    text_add_span(buffer, string, strlen(string));
 }
 
 void text_vformat(text *buffer, const char *format, va_list arguments)

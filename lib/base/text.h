@@ -24,8 +24,25 @@ const char *text_string(const text *buffer);
 void text_clear(text *buffer);
 void text_destroy(text *buffer);
 
-void text_add(text *buffer, const char *string);
-void text_add_span(text *buffer, const char *bytes, size_t length);
+void text_add_growing(text *buffer, const char *bytes, size_t length);
+
+static inline void text_add_span(text *buffer, const char *bytes, size_t length)
+{
+    if (!buffer->data || length >= buffer->capacity - buffer->length) {
+        text_add_growing(buffer, bytes, length);
+        return;
+    }
+    char *end = buffer->data + buffer->length;
+    buffer->length += length;
+    __builtin_memcpy(end, bytes, length);
+    end[length] = '\0';
+}
+
+static inline void text_add(text *buffer, const char *string)
+{
+    text_add_span(buffer, string, __builtin_strlen(string));
+}
+
 void text_format(text *buffer, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void text_vformat(text *buffer, const char *format, va_list arguments)
     __attribute__((format(printf, 2, 0)));

@@ -60,19 +60,25 @@ static inline tidy_tensor add(const char *function, task *work, keys_domain *dom
 {
     const void *key = birth->key;
     keys_stripe *stripe = keys_lock(domain->tensors, key);
-    for (uint64_t old; UNLIKELY(old = map_get(&stripe->handles, (uintptr_t)key));) {
+    map_entry *place = NULL;
+    while (LIKELY(map_reserve(&stripe->handles))) {
+        map_entry *found = map_locate(&stripe->handles, (uintptr_t)key);
+        uint64_t old = found->value;
+        if (LIKELY(!old)) {
+            place = found;
+            break;
+        }
         lock_drop(&stripe->guard);
         replace(domain->tensors, key, old, entry);
         lock_take(&stripe->guard);
     }
     uint64_t handle = 0;
-    if (LIKELY(task_reserve(work, false)))
+    if (LIKELY(place && task_reserve(work, false)))
         handle = buffer_key ? add_by_buffer_key(domain, buffer_key, birth) : ledger_add(birth);
-    bool keyed = handle && map_put(&stripe->handles, (uintptr_t)key, handle, NULL);
+    if (LIKELY(handle)) map_fill(&stripe->handles, place, (uintptr_t)key, handle);
     lock_drop(&stripe->guard);
-    if (UNLIKELY(!keyed)) {
-        if (handle) release_quietly(handle, NULL);
-        else ledger_free_extra(birth->extra);
+    if (UNLIKELY(!handle)) {
+        ledger_free_extra(birth->extra);
         return lose(CLOCK_LOST_MEMORY, function);
     }
     task_list(work, false, (task_entry){handle, 0});
@@ -96,8 +102,8 @@ static tidy_tensor ignore_null_key(const char *function)
     return (tidy_tensor){0};
 }
 
-tidy_tensor tidy_note_new(const void *key, tidy_device device_handle, tidy_dtype dtype, int rank,
-                          const int64_t *dims)
+HOT_ENTRY tidy_tensor tidy_note_new(const void *key, tidy_device device_handle, tidy_dtype dtype,
+                                    int rank, const int64_t *dims)
 {
     const thread_state *self = thread_enter();
     if (UNLIKELY(!self)) return lose(CLOCK_LOST_MEMORY, __func__);
@@ -230,7 +236,7 @@ static inline void drop(keys_domain *domain, const void *key, bool whole, entry_
     thread_leave();
 }
 
-void tidy_note_dispose(const void *key)
+HOT_ENTRY void tidy_note_dispose(const void *key)
 {
     drop(keys_get_domain(0), key, true, ENTRY_FRAME);
 }

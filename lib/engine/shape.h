@@ -15,7 +15,7 @@ static inline tidy_status shape_measure(const char *function, const cell_layout 
     /* One lane of whole bytes, of one of DLPack's codes 0 to 6. */
     uint64_t bytes = layout->dtype >> 11 & 0x1f;
     bool plain = (layout->dtype & 0xffff0700) == 0x10000 && (layout->dtype & 0xff) <= 6 && bytes &&
-                 (unsigned)layout->rank <= TIDY_MAX_RANK && layout->dims;
+                 (unsigned)layout->rank <= TIDY_MAX_RANK && (layout->dims || layout->rank == 0);
     for (int i = 0; plain && i < layout->rank; i++)
         plain = layout->dims[i] >= 0 && !__builtin_mul_overflow(bytes, layout->dims[i], &bytes);
     *out_bytes = bytes;

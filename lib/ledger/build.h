@@ -9,6 +9,9 @@
 #define LEDGER_KEEPS_EVIDENCE 1
 #endif
 
+/* For a function whose callees in the same file, or in headers, are all to be inlined. */
+#define HOT_ENTRY __attribute__((flatten))
+
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 

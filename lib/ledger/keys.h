@@ -35,7 +35,8 @@ uint32_t keys_open_domain(const char *name);
 
 static inline keys_stripe *keys_lock(keys_stripe *stripes, const void *key)
 {
-    keys_stripe *stripe = &stripes[hash_mix((uintptr_t)key >> 22) >> (64 - KEYS_STRIPE_BITS)];
+    keys_stripe *stripe =
+        &stripes[((uint64_t)(uintptr_t)key >> 22) * 0x9e3779b97f4a7c15U >> (64 - KEYS_STRIPE_BITS)];
     lock_take(&stripe->guard);
     return stripe;
 }

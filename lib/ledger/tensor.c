@@ -177,7 +177,7 @@ HOT uint64_t handle_of(uint32_t number, const ledger_birth *birth)
     return number ? handle_make(number, LOAD(shard_slot(number)->tag) / 2, birth->stack) : 0;
 }
 
-uint64_t ledger_add(ledger_birth *birth)
+HOT_ENTRY uint64_t ledger_add(ledger_birth *birth)
 {
     shard *home = shard_of_thread;
     lock_take(&home->guard);
@@ -301,7 +301,8 @@ HOT void free_buffer(shard *home, slot *buffer, uint32_t number, ledger_remains 
     free_slot(home, buffer, number);
 }
 
-static void leave_buffer(shard *home, slot *record, uint32_t number, ledger_remains *out_remains)
+__attribute__((noinline)) static void leave_buffer(shard *home, slot *record, uint32_t number,
+                                                   ledger_remains *out_remains)
 {
     uint32_t buffer_number = record->buffer;
     slot *buffer = buffer_number ? shard_slot(buffer_number) : NULL;
@@ -348,7 +349,8 @@ HOT void destroy(shard *home, slot *record, uint64_t handle, uint32_t stack,
     }
 }
 
-ledger_outcome ledger_dispose(uint64_t handle, uint32_t stack, ledger_remains *out_remains)
+HOT_ENTRY ledger_outcome ledger_dispose(uint64_t handle, uint32_t stack,
+                                        ledger_remains *out_remains)
 {
     shard *home = NULL;
     slot *record = shard_lock_handle(handle, &home);
@@ -358,8 +360,8 @@ ledger_outcome ledger_dispose(uint64_t handle, uint32_t stack, ledger_remains *o
     return LEDGER_DISPOSED;
 }
 
-ledger_outcome ledger_dispose_owned(uint64_t handle, slot_owner scope, uint32_t stack,
-                                    ledger_remains *out_remains)
+HOT_ENTRY ledger_outcome ledger_dispose_owned(uint64_t handle, slot_owner scope, uint32_t stack,
+                                              ledger_remains *out_remains)
 {
     shard *home = NULL;
     slot *record = shard_lock_handle(handle, &home);

@@ -6,7 +6,7 @@
 #include "record/lines.h"
 
 /* A file is rewritten before it passes its size at the last rewrite by a fifth, and this much. */
-enum { SLACK_BYTES = 128 << 10, SLACK_INTERVALS = 128, NAME_ATTEMPTS = 8, MAX_HOST_BYTES = 64 };
+enum { SLACK_BYTES = 1 << 20, SLACK_INTERVALS = 128, NAME_ATTEMPTS = 8, MAX_HOST_BYTES = 64 };
 
 struct record_writer {
     text path; /* absolute, since the host may change its directory */
