@@ -4,3 +4,5 @@ add_executable(bench_reports busy.c)
 target_link_libraries(bench_reports PRIVATE tidyscope)
 target_compile_options(bench_reports PRIVATE -g -O0)
 add_dependencies(bench_reports tidyscope_cli)
+
+add_subdirectory(hot)
