@@ -104,14 +104,15 @@ static const char *blame_a_rise(diagnosis *work, const profile_event *failure, f
                  : "fix that leak: the request that failed is only its victim";
 }
 
+/* Every pool has some slack. Where the request's size is not known, most of the pool must be idle.
+ */
 static bool is_fragmented(const profile_event *failure)
 {
-    bool engine_refused =
-        failure->limit == PROFILE_LIMIT_ALLOCATOR || failure->limit == PROFILE_LIMIT_CAPACITY;
-    if (!engine_refused || failure->reserved_bytes <= failure->used_bytes) return false;
-    return failure->limit == PROFILE_LIMIT_ALLOCATOR &&
-           failure->reserved_bytes - failure->used_bytes >= failure->bytes / 2 &&
-           failure->reserved_bytes - failure->used_bytes >= failure->reserved_bytes / 10;
+    if (failure->limit != PROFILE_LIMIT_ALLOCATOR || failure->reserved_bytes <= failure->used_bytes)
+        return false;
+    uint64_t idle_bytes = failure->reserved_bytes - failure->used_bytes;
+    return idle_bytes >= failure->bytes / 2 &&
+           idle_bytes >= failure->reserved_bytes / (failure->bytes ? 10 : 2);
 }
 
 static const char *blame_what_is_live(const diagnosis *work, const profile_event *failure,

@@ -73,7 +73,8 @@ record_writer *record_open(const char *directory, const profile *evidence)
 
 static bool is_outgrown(const record_writer *writer, const profile *evidence)
 {
-    uint64_t allowed_bytes = writer->rewritten_bytes + writer->rewritten_bytes / 5 + SLACK_BYTES;
+    uint64_t fifth = writer->rewritten_bytes / 5;
+    uint64_t allowed_bytes = writer->rewritten_bytes + (fifth > SLACK_BYTES ? fifth : SLACK_BYTES);
     return writer->size_bytes + writer->appended_bytes > allowed_bytes ||
            writer->progress.intervals > 2 * evidence->intervals.count + SLACK_INTERVALS;
 }

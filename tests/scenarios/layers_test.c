@@ -177,6 +177,17 @@ static void split_segment_verdict(const json_t *report)
 
 SCENARIO(layers, split_segment)
 
+Test(layers, a_little_slack_is_no_fragmentation)
+{
+    scenario_begin(false);
+    block_pool cache = open_pool(true);
+    tidy_pool_set_reserved(cache.pool, 1000 * MIB);
+    NOTE(scenario_key(), cache.device, 800 * MIB);
+    tidy_note unknown = {sizeof unknown, .device = cache.device, .rank = -1};
+    tidy_note_failure(&unknown, TIDY_ERROR_OUT_OF_MEMORY, NULL);
+    assert_text(scenario_only(scenario_report(), "out-of-memory"), "cause", "working-set");
+}
+
 static void whole_context_at_once(bool faulty)
 {
     tidy_device gpu = tidy_device_simulated("gpu", 24 * GIB, 0);
