@@ -336,17 +336,18 @@ static void partial_lost_feed(void)
 }
 
 /* For the calls that the double lacks: only their callbacks are raised. */
-static void raise_callbacks(CUpti_CallbackId id, const void *parameters)
+static void raise_callbacks(CUpti_CallbackId id, const char *name, const void *parameters)
 {
     CUresult result = CUDA_SUCCESS;
-    CUpti_CallbackData data = {.functionParams = parameters, .functionReturnValue = &result};
+    CUpti_CallbackData data = {
+        .functionName = name, .functionParams = parameters, .functionReturnValue = &result};
     double_emit(CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
     data.callbackSite = CUPTI_API_EXIT;
     double_emit(CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
 }
 
 #define RAISE(name, ...)                                                                           \
-    raise_callbacks(CUPTI_DRIVER_TRACE_CBID_##name, &(name##_params){__VA_ARGS__})
+    raise_callbacks(CUPTI_DRIVER_TRACE_CBID_##name, #name, &(name##_params){__VA_ARGS__})
 
 static void partial_superseded_call(void)
 {
