@@ -359,6 +359,7 @@ static bool apply_pair(options *settings, pair given, bool first, text *out_prob
     if (given.unclosed) wanted = "a closing quote";
     else if (given.value) wanted = keys[index].set(settings, given.value);
     if (!wanted) return true;
+    settings->starved |= wanted == no_memory;
     begin_problem(out_problem, first);
     text_format(out_problem, "%s needs %s", given.key, wanted);
     if (given.value && !given.unclosed) {
@@ -374,6 +375,7 @@ bool options_parse(options *settings, const char *pairs, text *out_problem)
     if (!pairs) return true;
     char *copy = mem_copy_text(pairs);
     if (!copy) {
+        settings->starved = true;
         text_add(out_problem, "there was no memory to read the options");
         return false;
     }

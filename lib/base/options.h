@@ -34,6 +34,7 @@ typedef struct options {
     int snapshot_signal;   /* 0 for none */
     char *prometheus;      /* a .prom file, or a folder for them; NULL for none */
     uint64_t prometheus_period_ns;
+    bool starved; /* memory ran out, so some pair was not applied */
     ARRAY(char *) skips;
     ARRAY(options_bound) expects;
     ARRAY(options_bound) budgets;

@@ -9,9 +9,12 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/mailbox.h"
 #include "cli/progress.h"
 #include "record/reader.h"
 #include "record/writer.h"
+
+enum { MAX_LETTERS = 16 };
 
 static const char options_variable[] = "TIDYSCOPE_OPTIONS";
 
@@ -107,6 +110,7 @@ bool session_open(request *asked, session *out_session, text *out_problem)
 {
     *out_session = (session){0};
     make_run_id(&out_session->run_id);
+    out_session->mailbox = mailbox_open(text_string(&out_session->run_id));
     text pairs = {0};
     bool right = inherit_options(asked, &pairs, out_problem);
     /* Options that name a launcher are an enclosing run's, and so is their folder. */
@@ -201,10 +205,30 @@ static void record_for_command(session *run, const request *asked, launch_outcom
     text_destroy(&command);
 }
 
+/* Losses that a process could not record itself are recorded for it, for a later check to see. */
+static void read_mail(const session *run, launch_outcome outcome, text *out_gap)
+{
+    profile_process self = {.run = text_string(&run->run_id),
+                            .pid = (uint64_t)getpid(),
+                            .command = "tidyscope",
+                            .start_unix_ns = outcome.start_unix_ns,
+                            .rank = -1};
+    text letter = {0};
+    for (int i = 0; i < MAX_LETTERS && mailbox_take(run->mailbox, &letter); i++) {
+        if (record_leave_loss(text_string(&run->folder), &self, text_string(&letter)) != 0) {
+            if (out_gap->length) text_add(out_gap, "; ");
+            text_add_printable(out_gap, text_string(&letter));
+        }
+        text_clear(&letter);
+    }
+    text_destroy(&letter);
+}
+
 void session_judge(session *run, const request *asked, launch_outcome outcome)
 {
     profile_list *profiles = &run->evidence.profiles;
     text gap = {0};
+    read_mail(run, outcome, &gap);
     read_recordings(run, asked, &gap);
     bool hidden = profiles->count == 0 && run->older_files.texts.count > 0;
     if (!find_command(run, outcome.pid) && (outcome.signal || hidden))
@@ -244,6 +268,7 @@ void session_close(session *run, bool keep)
         rmdir(run->folder.data);
         intern_destroy(&paths);
     }
+    if (run->run_id.length && run->mailbox >= 0) close(run->mailbox);
     evidence_destroy(&run->evidence);
     intern_destroy(&run->older_files);
     text_destroy(&run->run_id);

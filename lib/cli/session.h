@@ -9,6 +9,7 @@ typedef struct session {
     text folder; /* absolute */
     bool temporary;
     text run_id;
+    int mailbox;             /* for processes that cannot write into the folder; -1 for none */
     intern_pool older_files; /* by path: these are never read */
     evidence_set evidence;
 } session;

@@ -13,7 +13,12 @@
 enum { CLOCK_BATCH_TICKS = 256 };
 
 /* Flagged from anywhere, even under a lock; the next interval puts them into words. */
-enum { CLOCK_LOST_MEMORY = 1, CLOCK_LOST_NOTE = 2, CLOCK_LIMITED_NAMES = 4 };
+enum {
+    CLOCK_LOST_MEMORY = 1,
+    CLOCK_LOST_NOTE = 2,
+    CLOCK_LIMITED_NAMES = 4,
+    CLOCK_LIMITED_SITES = 8
+};
 
 typedef struct ledger_clock {
     _Alignas(64) _Atomic uint64_t ticks;

@@ -9,6 +9,9 @@
 
 enum { MAX_EVENTS = 1024 };
 
+const char context_memory_loss[] =
+    "tidyscope ran out of memory of its own, and missed some of the run";
+
 static const char *own_text(profile *history, const char *string)
 {
     const char *own = intern_text(&history->texts, string);
@@ -105,14 +108,15 @@ bool context_add_skip(profile *history, const char *pattern)
 void context_add_troubles(profile *history)
 {
     uint32_t troubles = LOAD(clock_state.troubles);
-    if (troubles & CLOCK_LOST_MEMORY)
-        context_add_loss(history,
-                         "tidyscope ran out of memory of its own, and missed some of the run");
+    if (troubles & CLOCK_LOST_MEMORY) context_add_loss(history, context_memory_loss);
     if (troubles & CLOCK_LOST_NOTE)
         context_add_loss(history, "some notes were invalid, so their tensors were not watched");
     if (troubles & CLOCK_LIMITED_NAMES)
         context_add_remark(history, "there were too many different names, or too deep a nest of "
                                     "scopes; later ones are shown with * for their numbers");
+    if (troubles & CLOCK_LIMITED_SITES)
+        context_add_remark(history, "there were over 32,768 sites, so later ones are counted "
+                                    "together, without their kernels and at last their stacks");
     const char *problem = stack_get_health().problem;
     if (problem) context_add_remark(history, problem);
 }

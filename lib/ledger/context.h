@@ -20,4 +20,6 @@ bool context_add_skip(profile *history, const char *pattern);
 bool context_add_bound(profile *history, profile_bound bound);
 void context_set_probe(profile *history, profile_probe probe);
 
+extern const char context_memory_loss[];
+
 #endif

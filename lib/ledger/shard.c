@@ -1,5 +1,7 @@
 #include "ledger/shard.h"
 
+#include "ledger/sites.h"
+
 shard_chunk *_Atomic shard_chunks[(1 << HANDLE_SLOT_BITS) / SHARD_CHUNK_SLOTS];
 _Thread_local shard *shard_of_thread;
 
@@ -72,6 +74,9 @@ uint32_t shard_take_fresh_slot(shard *home)
 
 uint32_t shard_add_cell(shard *home, uint64_t site_key)
 {
+    site_key = sites_admit(site_key);
+    uint32_t known = (uint32_t)map_get(&home->cells_by_site, site_key);
+    if (known) return known;
     cell *counts = mem_new(1, sizeof *counts);
     if (!counts || !array_reserve(&home->cells, home->cells.count + 1) ||
         !map_put(&home->cells_by_site, site_key, home->cells.count + 1, NULL)) {

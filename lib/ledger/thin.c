@@ -6,6 +6,9 @@
 /* The newest intervals are never merged: live warnings need them. */
 enum { FULL = 128, THINNED = 96, NEWEST = 24, PROTECTED_FAILURES = 16 };
 
+/* A program with more sites than this keeps half as many intervals. */
+enum { MANY_SITES = 1 << 14 };
+
 static double share(uint64_t part, uint64_t whole)
 {
     return whole ? (double)part / (double)whole : 0;
@@ -123,8 +126,9 @@ static uint64_t surviving_id(const profile *history, uint64_t id)
 
 void thin_history(profile *history)
 {
-    if (history->intervals.count < FULL) return;
-    while (history->intervals.count > THINNED) merge_cheapest(history);
+    size_t parts = history->sites.count > MANY_SITES ? 2 : 1;
+    if (history->intervals.count < FULL / parts) return;
+    while (history->intervals.count > THINNED / parts) merge_cheapest(history);
     for (size_t i = 0; i < history->sites.count; i++)
         MERGE_SAMPLES(history, history->sites.items[i].samples, absorb_sample);
     for (size_t i = 0; i < history->devices.count; i++)

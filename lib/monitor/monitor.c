@@ -13,6 +13,7 @@
 #include "monitor/errands.h"
 #include "monitor/identity.h"
 #include "monitor/lifetimes.h"
+#include "monitor/losses.h"
 #include "monitor/process.h"
 #include "monitor/warnings.h"
 #include "record/snapshot.h"
@@ -48,28 +49,6 @@ bool monitor_run(void (*work)(profile *history, void *context), void *context)
     return task.done;
 }
 
-static void give_up_recording(profile *history, int error)
-{
-    char storage[1024];
-    text sentence = text_over(storage, sizeof storage);
-    text_format(&sentence, "the recording in %s could not be written: %s", monitor.settings.output,
-                strerror(error));
-    monitor.recording_failed = true;
-    context_add_loss(history, storage);
-}
-
-static void tell_of_losses(const profile *history)
-{
-    for (; monitor.losses_told < history->context.losses.count; monitor.losses_told++) {
-        char storage[1024];
-        text line = text_over(storage, sizeof storage - 1);
-        text_add(&line, "tidyscope: evidence is incomplete: ");
-        text_add_printable(&line, history->context.losses.items[monitor.losses_told]);
-        memcpy(storage + line.length, "\n", 2);
-        os_write_stderr(storage);
-    }
-}
-
 static bool has_something_to_record(const profile *history)
 {
     if (profile_observed(history)) return true;
@@ -80,23 +59,34 @@ static bool has_something_to_record(const profile *history)
     return gaps;
 }
 
+/* Returns 0 or an errno. */
+static int write_recording(profile *history, bool whole, const uint32_t *changed, size_t count)
+{
+    if (!monitor.writer) {
+        process_describe(history);
+        monitor.writer = record_open(monitor.settings.output, history);
+        if (!monitor.writer) return errno;
+        changed = NULL;
+    }
+    return whole ? record_rewrite(monitor.writer, history)
+                 : record_append(monitor.writer, history, changed, count);
+}
+
 void monitor_record(profile *history, bool whole)
 {
     size_t count = 0;
     const uint32_t *changed = history_take_changed(&count);
-    if (monitor.settings.output && !monitor.recording_failed && has_something_to_record(history)) {
-        if (!monitor.writer) {
-            process_describe(history);
-            monitor.writer = record_open(monitor.settings.output, history);
-            changed = NULL;
-        }
-        int error = errno;
-        if (monitor.writer)
-            error = whole ? record_rewrite(monitor.writer, history)
-                          : record_append(monitor.writer, history, changed, count);
-        if (error || !monitor.writer) give_up_recording(history, error);
+    losses_hear_children(history);
+    bool wanted = monitor.settings.output && has_something_to_record(history);
+    if (wanted && !monitor.recording_failed) {
+        int error = write_recording(history, whole, changed, count);
+        if (error) losses_give_up_recording(history, error);
+    } else if (wanted && whole) {
+        /* What stood in the way may have passed, and the history is all still here. */
+        record_forget_failure(monitor.writer);
+        (void)write_recording(history, true, NULL, 0);
     }
-    tell_of_losses(history);
+    losses_tell(history);
 }
 
 void monitor_end_warmup(profile *history)

@@ -14,7 +14,6 @@ typedef struct monitor_state {
     bool recording_failed;
     bool warming_up; /* until tidy_warmup_end, or the end that the options give */
     bool finished;
-    size_t losses_told;
     symbols *resolver;
 } monitor_state;
 

@@ -12,11 +12,13 @@
 
 #include "base/file.h"
 #include "base/os.h"
+#include "ledger/clock.h"
 #include "ledger/context.h"
 #include "ledger/shard.h"
 #include "monitor/errands.h"
 #include "monitor/identity.h"
 #include "monitor/lifetimes.h"
+#include "monitor/losses.h"
 #include "monitor/monitor.h"
 #include "monitor/postmortem.h"
 #include "monitor/warnings.h"
@@ -48,6 +50,7 @@ static void read_options(void)
     text problem = {0};
     options_init(&monitor.settings);
     if (pairs && !options_parse(&monitor.settings, pairs, &problem)) {
+        if (monitor.settings.starved) clock_flag(CLOCK_LOST_MEMORY);
         text line = {0};
         text_format(&line, "tidyscope: TIDYSCOPE_OPTIONS: %s\n", text_string(&problem));
         os_write_stderr(text_string(&line));
@@ -221,6 +224,7 @@ void process_watch_exit(void)
 void process_fork_begin(void)
 {
     held_over_fork = history_lock();
+    if (held_over_fork) losses_expect_children();
 }
 
 static void start_anew(profile *history)

@@ -14,7 +14,7 @@ typedef ARRAY(site_cursor) site_cursors;
 
 void lines_open(lines *out_lines, file_out file)
 {
-    *out_lines = (lines){.file = file};
+    *out_lines = (lines){.file = file, .room_bytes = UINT64_MAX};
     out_lines->json.buffer = &out_lines->buffer;
     out_lines->json.max_text_bytes = FORMAT_MAX_TEXT_BYTES;
 }
@@ -29,6 +29,7 @@ int lines_close(lines *out)
 void lines_begin(lines *out, const char *type)
 {
     if (out->in_array) text_add(&out->buffer, out->count ? ",\n" : "\n");
+    out->line_start = out->buffer.length;
     json_out_begin_object(&out->json, NULL);
     if (type) json_out_text(&out->json, "type", type);
 }
@@ -38,6 +39,9 @@ void lines_end(lines *out)
     json_out_end_object(&out->json);
     if (!out->in_array) text_add(&out->buffer, "\n");
     out->count++;
+    if (!out->file.error && (out->buffer.length - out->line_start > FORMAT_MAX_LINE_BYTES ||
+                             out->file.written_bytes + out->buffer.length > out->room_bytes))
+        out->file.error = EFBIG;
     if (out->buffer.length >= DRAIN_BYTES) file_drain(&out->file, &out->buffer);
 }
 
@@ -299,7 +303,9 @@ static void add_events(lines *out, const profile *evidence, const lines_progress
 static void add_lifetimes(lines *out, const profile *evidence)
 {
     uint64_t most_bytes = out->file.written_bytes + ((uint64_t)FORMAT_MAX_PROFILE_MIB << 20) / 2;
-    for (size_t i = 0; i < evidence->lifetimes.count && out->file.written_bytes < most_bytes; i++) {
+    if (most_bytes > out->room_bytes / 8 * 7) most_bytes = out->room_bytes / 8 * 7;
+    for (size_t i = 0; i < evidence->lifetimes.count; i++) {
+        if (out->file.error || out->file.written_bytes >= most_bytes) return;
         lines_begin(out, "lifetime");
         encode_fields(&out->json, format_lifetime, &evidence->lifetimes.items[i]);
         lines_end(out);

@@ -12,6 +12,8 @@ typedef struct lines {
     json_out json;
     bool in_array; /* commas part the lines */
     size_t count;  /* of the lines so far */
+    size_t line_start;
+    uint64_t room_bytes; /* past it, and past the longest line that can be read, comes EFBIG */
 } lines;
 
 /* What a file holds already. All zero is nothing. */

@@ -8,6 +8,9 @@
 /* A file is rewritten before it passes its size at the last rewrite by a fifth, and this much. */
 enum { SLACK_BYTES = 1 << 20, SLACK_INTERVALS = 128, NAME_ATTEMPTS = 8, MAX_HOST_BYTES = 64 };
 
+/* An eighth of what a reader takes is left for the symbols that are added later. */
+enum { MAX_FILE_BYTES = FORMAT_MAX_PROFILE_MIB / 8 * 7 << 20 };
+
 struct record_writer {
     text path; /* absolute, since the host may change its directory */
     file_id id;
@@ -49,11 +52,12 @@ static int write_whole(record_writer *writer, file_out file, const profile *evid
 {
     lines out;
     lines_open(&out, file);
+    out.room_bytes = MAX_FILE_BYTES;
     array_destroy(&writer->progress.states);
     writer->progress = (lines_progress){0};
     lines_add_profile(&out, evidence, &writer->progress, NULL, 0);
     writer->error = lines_close(&out);
-    writer->id = out.file.id;
+    if (!writer->error) writer->id = out.file.id;
     writer->size_bytes = writer->rewritten_bytes = out.file.written_bytes;
     writer->appended_bytes = 0;
     return writer->error;
@@ -86,6 +90,7 @@ int record_append(record_writer *writer, const profile *evidence, const uint32_t
     if (is_outgrown(writer, evidence)) return record_rewrite(writer, evidence);
     lines out;
     lines_open(&out, file_append(record_path(writer), &writer->id));
+    out.room_bytes = MAX_FILE_BYTES - writer->size_bytes;
     lines_add_profile(&out, evidence, &writer->progress, changed_sites, changed_count);
     writer->error = lines_close(&out);
     writer->appended_bytes = out.file.written_bytes;
@@ -101,6 +106,23 @@ int record_rewrite(record_writer *writer, const profile *evidence)
     writer->error = file_close(&ours);
     if (writer->error && writer->error != ENOENT) return writer->error;
     return write_whole(writer, file_replace(record_path(writer)), evidence);
+}
+
+void record_forget_failure(record_writer *writer)
+{
+    if (writer) writer->error = 0;
+}
+
+int record_leave_loss(const char *directory, const profile_process *process, const char *loss)
+{
+    profile mark = {.process = *process, .state = PROFILE_CLOSED};
+    mark.process.main = false;
+    mark.context.losses.items = &loss;
+    mark.context.losses.count = 1;
+    record_writer *writer = record_open(directory, &mark);
+    if (!writer) return errno;
+    record_close(writer);
+    return 0;
 }
 
 const char *record_path(const record_writer *writer)

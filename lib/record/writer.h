@@ -21,6 +21,13 @@ int record_append(record_writer *writer, const profile *evidence, const uint32_t
  * Returns 0 or an errno. */
 int record_rewrite(record_writer *writer, const profile *evidence);
 
+/* Lets record_rewrite try again after a failure. Accepts NULL. */
+void record_forget_failure(record_writer *writer);
+
+/* Adds to `directory` a small recording that holds nothing but a loss. Returns 0 or an errno; on a
+ * full disk it may leave an empty file, which counts as a loss too. */
+int record_leave_loss(const char *directory, const profile_process *process, const char *loss);
+
 const char *record_path(const record_writer *writer);
 
 /* Frees the writer and writes nothing, so a forked child may call it too. Accepts NULL. */

@@ -30,6 +30,10 @@ target_link_libraries(reader_fuzz PRIVATE tidyscope_reader)
 add_dependencies(reader_fuzz write_examples)
 add_custom_command(TARGET reader_fuzz POST_BUILD COMMAND write_examples reader_corpus)
 
+tidyscope_fuzzer(options base/options.c base/text.c base/mem.c report/report.c)
+target_link_libraries(options_fuzz PRIVATE tidyscope_report)
+configure_file(seeds/options options_corpus/seed COPYONLY)
+
 foreach(name baseline suppressions)
   tidyscope_fuzzer(${name} gate/${name}.c record/scan.c base/text.c base/mem.c)
   target_link_libraries(${name}_fuzz PRIVATE tidyscope_gate)

@@ -233,6 +233,30 @@ Test(writer, stops_at_a_file_size_limit)
     finish(writer, &evidence);
 }
 
+Test(writer, stops_before_a_line_that_could_not_be_read)
+{
+    profile evidence = example_busy(10);
+    record_writer *writer = open_recording(&evidence);
+    advance(writer, &evidence);
+    const char *name = test_format("%16000s", "");
+    for (int i = 0; i < 300; i++) cr_assert(array_push(&evidence.context.skips, name));
+    cr_assert_eq(record_rewrite(writer, &evidence), EFBIG);
+    cr_assert_eq(check_whole_intervals(record_path(writer)), 1);
+    finish(writer, &evidence);
+}
+
+Test(writer, stops_before_a_file_that_could_not_be_read)
+{
+    profile evidence = example_busy(10);
+    record_writer *writer = open_recording(&evidence);
+    advance(writer, &evidence);
+    profile_site site = {.device = 1, .kernel = test_format("%16000s", "")};
+    for (int i = 0; i < 17000; i++) cr_assert(array_push(&evidence.sites, site));
+    cr_assert_eq(record_rewrite(writer, &evidence), EFBIG);
+    cr_assert_eq(check_whole_intervals(record_path(writer)), 1);
+    finish(writer, &evidence);
+}
+
 Test(writer, says_why_a_folder_cannot_be_made)
 {
     profile evidence = example_busy(1);

@@ -1,0 +1,17 @@
+/* A way for a process to reach the `tidyscope run` above it that needs no disk and no rights: a
+ * datagram socket in the abstract namespace. Nothing here waits, or changes errno. */
+#ifndef BASE_MAILBOX_H
+#define BASE_MAILBOX_H
+
+#include "base/text.h"
+
+/* The calling process's mailbox for a run, as a descriptor; -1 on failure. */
+int mailbox_open(const char *run_id);
+
+/* Adds the next letter's text. False if there is none. */
+bool mailbox_take(int mailbox, text *out_letter);
+
+/* Best effort: a mailbox holds only a few letters. */
+void mailbox_send(uint64_t owner_pid, const char *run_id, const char *letter);
+
+#endif

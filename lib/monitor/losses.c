@@ -1,0 +1,91 @@
+#include "monitor/losses.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "base/mailbox.h"
+#include "base/os.h"
+#include "ledger/clock.h"
+#include "ledger/context.h"
+#include "monitor/monitor.h"
+
+static size_t told;
+static bool told_of_memory;
+static atomic_int *child_error; /* shared with all that is forked from here */
+
+static void tell(const char *loss)
+{
+    if (strcmp(loss, context_memory_loss) == 0) {
+        if (told_of_memory) return;
+        told_of_memory = true;
+    }
+    char storage[1024];
+    text line = text_over(storage, sizeof storage - 1);
+    text_add(&line, "tidyscope: evidence is incomplete: ");
+    text_add_printable(&line, loss);
+    memcpy(storage + line.length, "\n", 2);
+    os_write_stderr(storage);
+}
+
+void losses_tell(const profile *history)
+{
+    while (told < history->context.losses.count) tell(history->context.losses.items[told++]);
+    /* There may have been no memory to list that one. */
+    if (LOAD(clock_state.troubles) & CLOCK_LOST_MEMORY) tell(context_memory_loss);
+}
+
+/* A child's unfinished recording would pass for that of a killed child, which is only a note, and
+ * one that was never made would not be missed at all. */
+static void pass_on(const profile *history, const char *loss, int error)
+{
+    const options *settings = &monitor.settings;
+    if (record_leave_loss(settings->output, &history->process, loss) == 0) return;
+    if (child_error) *child_error = error;
+    if (!settings->launcher || !settings->run_id) return;
+    char storage[1024];
+    text letter = text_over(storage, sizeof storage);
+    report_describe_process(&history->process, &letter);
+    text_format(&letter, ": %s", loss);
+    mailbox_send(settings->launcher, settings->run_id, storage);
+}
+
+void losses_give_up_recording(profile *history, int error)
+{
+    char storage[768];
+    text sentence = text_over(storage, sizeof storage);
+    if (error == ENOMEM) text_add(&sentence, context_memory_loss);
+    else
+        text_format(&sentence, "the recording in %.600s could not be written: %s",
+                    monitor.settings.output, strerror(error));
+    monitor.recording_failed = true;
+    mem_emergency_begin();
+    context_add_loss(history, storage);
+    pass_on(history, storage, error);
+    mem_emergency_end();
+}
+
+void losses_expect_children(void)
+{
+    if (child_error || !monitor.settings.output || monitor.settings.launcher) return;
+    int host_errno = errno;
+    void *page =
+        mmap(NULL, sizeof *child_error, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (page != MAP_FAILED) child_error = page;
+    errno = host_errno;
+}
+
+void losses_hear_children(profile *history)
+{
+    if (!child_error || !*child_error || history->process.forked || monitor.recording_failed)
+        return;
+    char storage[256];
+    text sentence = text_over(storage, sizeof storage);
+    text_format(&sentence, "a forked child could not write its recording: %s",
+                strerror(*child_error));
+    bool all_told = told == history->context.losses.count;
+    context_add_loss(history, storage);
+    /* The child has warned of it. */
+    if (all_told) told = history->context.losses.count;
+}

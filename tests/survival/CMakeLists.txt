@@ -1,0 +1,15 @@
+tidyscope_suite(survival tidyscope_test_support tidyscope_report tidyscope_reader)
+target_sources(survival_tests PRIVATE judge.c)
+target_compile_definitions(survival_tests PRIVATE TEST_PROGRAMS="${CMAKE_CURRENT_BINARY_DIR}")
+add_dependencies(survival_tests tidyscope_cli)
+
+function(survival_program name)
+  add_executable(survival_${name} programs/${name}.c ${ARGN})
+  target_link_libraries(survival_${name} PRIVATE host_workload)
+  add_dependencies(survival_tests survival_${name})
+endfunction()
+
+survival_program(victim)
+survival_program(hindered)
+survival_program(tour programs/failing_allocator.c)
+survival_program(sprawl)

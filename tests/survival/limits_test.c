@@ -1,0 +1,30 @@
+#include <stdlib.h>
+
+#include "judge.h"
+
+static void try_sprawl(const char *name, const char *note)
+{
+    for (int leaks = 0; leaks < 2; leaks++) {
+        test_result result = run_recorded(
+            WORDS(TEST_PROGRAMS "/survival_sprawl", name, leaks ? "leak" : "clean"), "", NULL);
+        assert_status(result, 0);
+        assert_contains(result.err, note);
+        /* A warning reads debug information, once. */
+        if (!leaks)
+            cr_assert_lt(strtoll(result.out, NULL, 10), 1 << 20, "it grew by %s", result.out);
+        judgement found = judge_and_clear();
+        cr_assert(found.complete && found.errors == (size_t)leaks, "%s", result.err);
+        cr_assert_eq(found.leaked_tensors, leaks ? 100 : 0);
+        cr_assert_eq(found.leak_line, leaks ? test_marker_line(WORKLOAD, "LEAK") : 0);
+    }
+}
+
+Test(limits, keep_a_scope_name_per_request_from_making_us_the_leak)
+{
+    try_sprawl("names", "too many different names");
+}
+
+Test(limits, keep_endless_sites_from_making_us_the_leak)
+{
+    try_sprawl("sites", "over 32,768 sites");
+}
