@@ -247,8 +247,14 @@ void load_line(loader *load, const json_t *line)
     else if (json_object_get(line, "format"))
         scan_fail(scan, "a second recording starts here; keep each in a file of its own");
     else scan_fail(scan, "damaged: a line must be an object with a \"type\"");
+    load_check_memory(load);
+}
+
+void load_check_memory(loader *load)
+{
     if (mem_used_bytes() > load->memory_at_start + ((uint64_t)FORMAT_MAX_MEMORY_MIB << 20))
-        scan_fail(scan, "too large: it needs more than %d MiB of memory", FORMAT_MAX_MEMORY_MIB);
+        scan_fail(load->in.scan, "too large: it needs more than %d MiB of memory",
+                  FORMAT_MAX_MEMORY_MIB);
 }
 
 void load_end(loader *load)

@@ -18,6 +18,8 @@ typedef struct loader {
 /* `evidence` is all zero. Always call load_end. */
 loader load_begin(scanner *scan, profile *evidence);
 void load_line(loader *load, const json_t *line);
+/* Takes the text of a line if it is plainly one of site rows. False, with nothing done, if not. */
+bool load_plain_rows(loader *load, const text *line);
 void load_end(loader *load);
 
 /* Whether the object is a header of that format, in a version that can be read. */
@@ -33,6 +35,9 @@ void load_module(loader *load, const json_t *line);
 void load_frame(loader *load, const json_t *line);
 void load_stack(loader *load, const json_t *line);
 
+void load_check_memory(loader *load);
+
+void load_site_sample(loader *load, uint32_t number, const format_row *row);
 void load_samples(loader *load, const json_t *line);
 void load_interval(loader *load, const json_t *line);
 /* Fails unless "after" names the latest interval, as it does when no line is missing. */

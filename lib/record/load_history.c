@@ -14,18 +14,22 @@ static bool check_row(loader *load, const char *thing, uint32_t number, bool val
     return !scan->failed;
 }
 
-static void load_site_row(loader *load, const json_t *value)
+void load_site_sample(loader *load, uint32_t number, const format_row *row)
 {
-    format_row row;
-    uint32_t number = decode_row(&load->in, value, "sites", load->evidence->sites.count, &row);
-    if (!number) return;
     profile_site *site = &load->evidence->sites.items[number - 1];
     profile_sample sample;
-    bool valid = format_unpack_sample(&row, &sample);
+    bool valid = format_unpack_sample(row, &sample);
     sample.interval = OPEN_INTERVAL;
     if (check_row(load, "site", number, valid, profile_site_now(site).interval == OPEN_INTERVAL))
         decode_allocated(&load->in, array_push(&site->samples, sample) &&
                                         array_push(&load->open_sites, number));
+}
+
+static void load_site_row(loader *load, const json_t *value)
+{
+    format_row row;
+    uint32_t number = decode_row(&load->in, value, "sites", load->evidence->sites.count, &row);
+    if (number) load_site_sample(load, number, &row);
 }
 
 static void load_device_row(loader *load, const json_t *value)

@@ -23,7 +23,8 @@ static void read_line(pass *job, bool may_be_torn)
         scan_expect(scan, '{');
         return;
     }
-    json_t *line = scan_value(scan, may_be_torn);
+    if (!scan_capture(scan, may_be_torn) || load_plain_rows(&job->load, &scan->value)) return;
+    json_t *line = scan_parse(scan);
     if (line) load_line(&job->load, line);
     json_decref(line);
 }

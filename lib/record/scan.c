@@ -193,7 +193,7 @@ static bool cross_line(scanner *scan, extent *value)
 }
 
 /* Copies the next value's text. False if it failed, or is torn. */
-static bool capture(scanner *scan, bool may_be_torn)
+bool scan_capture(scanner *scan, bool may_be_torn)
 {
     extent value = {0};
     text_clear(&scan->value);
@@ -218,7 +218,11 @@ static bool capture(scanner *scan, bool may_be_torn)
 
 json_t *scan_value(scanner *scan, bool may_be_torn)
 {
-    if (!capture(scan, may_be_torn)) return NULL;
+    return scan_capture(scan, may_be_torn) ? scan_parse(scan) : NULL;
+}
+
+json_t *scan_parse(scanner *scan)
+{
     json_error_t error;
     json_t *value = json_loadb(scan->value.data, scan->value.length,
                                JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, &error);
@@ -233,7 +237,7 @@ json_t *scan_value(scanner *scan, bool may_be_torn)
 
 void scan_skip(scanner *scan)
 {
-    capture(scan, false);
+    scan_capture(scan, false);
 }
 
 bool scan_line(scanner *scan, size_t max_bytes, bool *out_ended)

@@ -52,6 +52,10 @@ bool scan_more(scanner *scan, char closing, bool *first);
  * the file or an amendment cuts short, which is no failure. */
 json_t *scan_value(scanner *scan, bool may_be_torn);
 
+/* Its two halves: the first puts the text into `value`. */
+bool scan_capture(scanner *scan, bool may_be_torn);
+json_t *scan_parse(scanner *scan);
+
 /* For a file of plain text: puts the next line that is not blank into `value`. False at the end.
  * `out_ended` says whether a line break followed it. */
 bool scan_line(scanner *scan, size_t max_bytes, bool *out_ended);

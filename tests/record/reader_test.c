@@ -84,6 +84,8 @@ Test(reader, names_the_line_and_the_cause_of_damage)
         {"sed '3s/opt/\\xff/'", ":3: damaged: unable to decode byte 0xff"},
         {"sed '3s/opt/\\\\u0000/'", ":3: damaged: a string holds a NUL character"},
         {"sed '3s/.*/{}/'", ":3: damaged: a line must be an object with a \"type\""},
+        {"sed 's/\"sites\":\\[\\[2/\"sites\":[[02/'", "damaged: invalid token"},
+        {"sed 's/\"sites\":\\[\\[2/\"sites\":[[99/'", "\"sites\" names 99"},
         {"sed 3d", ":3: damaged: \"id\" is 2, but the next of the modules is 1"},
         {"jq -s . | head -n 90", "cut short"},
         {"grep -v '\"sites\":\\[\\[2'", "the interval has 1 samples, but 0 precede it"},
