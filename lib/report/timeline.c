@@ -150,7 +150,8 @@ void timeline_add_process(json_out *json, const report *verdict, const profile *
     add_devices_and_totals(json, evidence);
     usage_leaders leaders = usage_find_leaders(evidence, used, &verdict->findings);
     json_out_begin_array(json, "sites");
-    for (size_t i = 0; i < leaders.count; i++) add_site(json, evidence, leaders.sites[i]);
+    for (size_t i = 0; evidence->sites.count && i < leaders.count; i++)
+        add_site(json, evidence, leaders.sites[i]);
     json_out_end_array(json);
     json_out_begin_array(json, "markers");
     for (finding_cursor at = {.findings = &verdict->findings}; finding_next_in(&at, evidence);)

@@ -63,9 +63,14 @@ static void share_peak(const profile *evidence, usage *used)
         all = (byte_range){all.low + range.low, all.high + range.high, all.end + range.end};
     }
     used->peak_is_exact = all.end == peak || all.high <= peak;
+    /* The end is a moment that really was, so it is the better start if it is nearer to the peak.
+     */
+    bool from_end = all.end > all.low && all.end <= peak;
+    if (from_end) all.low = all.end;
     for (size_t i = 0; i < evidence->sites.count; i++) {
         byte_range range = range_in(&evidence->sites.items[i], interval);
         uint64_t *bytes = &used->sites[i].bytes_at_peak;
+        if (from_end) range.low = range.end;
         if (used->peak_is_exact) *bytes = all.end == peak ? range.end : range.high;
         else if (all.low > peak) *bytes = between(0, range.low, (double)peak / (double)all.low);
         else

@@ -1,47 +1,86 @@
 // What is live at the peak and at the end, by call stack.
 /* global d3, flamegraph, element, section, fill, tabs, bytes, colour, describePlace, sum,
-   inspectSite, risingSites */
+   inspectSite, blameOf, risingSites */
 /* exported drawFlame, defaultFlameChoice */
 
-// Frames below this share of the whole are never wide enough to see, and would only cost time.
-const LEAST_SHARE = 1e-4;
+// The library is slow with more frames than this, so the narrowest are left out: those that are kept
+// but not drawn appear on zooming in.
+const KEPT_FRAMES = 6000;
+const DRAWN_FRAMES = 500;
 
 function stepsOf(view, site, ownCode) {
-  const all = site.stack.map((index) => view.locations[index]);
-  const shown = ownCode ? all.filter(({ user }, index) => user || index === site.blame) : all;
-  const steps = shown.reverse().map((location) => ({
-    name: location.line ? `${location.function}:${location.line}` : location.function,
-    title: describePlace(location, true),
-    tone: location.user ? 'user' : 'library',
-    blamed: location === all[site.blame],
-  }));
-  if (site.kernel)
-    steps.push({ name: `[${site.kernel}]`, title: `kernel ${site.kernel}`, tone: 'library' });
-  return steps;
+  const steps = site.stack
+    .filter((index, position) => !ownCode || view.locations[index].user || position === site.blame)
+    .map((index) => view.locations[index]);
+  return [...steps.reverse(), ...(site.kernel ? [site.kernel] : [])];
 }
 
-function treeOf(view, { figure, ownCode }) {
-  const total = sum(view.all_sites, (site) => site[figure]);
-  const rising = risingSites(view);
-  const grow = (step) => ({ ...step, value: 0, branches: new Map() });
-  const root = grow({ name: `all: ${bytes(total)}`, title: 'all', tone: 'library' });
-  root.value = total;
-  // The largest site comes first, and so is the one that a click on a shared frame opens.
-  for (const site of view.all_sites
-    .filter((one) => one[figure])
-    .sort((a, b) => b[figure] - a[figure])) {
-    let node = root;
-    for (const step of stepsOf(view, site, ownCode)) {
-      if (!node.branches.has(step.title)) node.branches.set(step.title, grow({ ...step, site }));
-      node = node.branches.get(step.title);
-      node.value += site[figure];
-      if (step.blamed && rising.has(site.id)) node.tone = 'blamed';
-    }
+// A step is a location, or the name of a kernel.
+function frameOf(step) {
+  if (typeof step === 'string')
+    return { name: `[${step}]`, title: `kernel ${step}`, tone: 'library' };
+  step.frame ??= {
+    name: step.line ? `${step.function}:${step.line}` : step.function,
+    title: describePlace(step, true),
+    tone: step.user ? 'user' : 'library',
+  };
+  return step.frame;
+}
+
+// Shares a frame's paths, the largest first, among the frames that it calls.
+function branchesOf(node, rising) {
+  const branches = new Map();
+  for (const path of node.paths.filter(({ steps }) => steps.length > node.depth)) {
+    const step = path.steps[node.depth];
+    const frame = frameOf(step);
+    if (!branches.has(frame.title))
+      branches.set(frame.title, {
+        ...frame,
+        parent: node,
+        depth: node.depth + 1,
+        value: 0,
+        paths: [],
+        children: [],
+      });
+    const branch = branches.get(frame.title);
+    branch.value += path.value;
+    branch.paths.push(path);
+    if (step === path.blamed && rising.has(path.site.id)) branch.tone = 'blamed';
   }
-  const pending = [root];
-  for (const node of pending) {
-    node.children = [...node.branches.values()].filter(({ value }) => value >= total * LEAST_SHARE);
-    for (const child of node.children) pending.push(child);
+  return [...branches.values()];
+}
+
+// Grows the tree by its widest frame each time. `leastDrawn` is the value that a frame must pass.
+function treeOf(view, { figure, ownCode }) {
+  const paths = view.all_sites
+    .filter((site) => site[figure])
+    .sort((a, b) => b[figure] - a[figure])
+    .map((site) => ({
+      site,
+      value: site[figure],
+      steps: stepsOf(view, site, ownCode),
+      blamed: blameOf(view, site),
+    }));
+  const value = sum(paths, (path) => path.value);
+  const root = {
+    name: `all: ${bytes(value)}`,
+    title: 'all',
+    tone: 'library',
+    depth: 0,
+    value,
+    paths,
+    children: [],
+    leastDrawn: 0,
+  };
+  const rising = risingSites(view);
+  const byValue = d3.bisector((node) => node.value);
+  const waiting = [root];
+  for (let kept = 0; kept < KEPT_FRAMES && waiting.length; kept++) {
+    const node = waiting.pop();
+    node.parent?.children.push(node);
+    if (kept === DRAWN_FRAMES) root.leastDrawn = Math.min(node.value, value / 50);
+    for (const branch of branchesOf(node, rising))
+      waiting.splice(byValue.right(waiting, branch.value), 0, branch);
   }
   return root;
 }
@@ -96,16 +135,17 @@ function drawFlame(view, choice) {
     .width(holder.clientWidth)
     .cellHeight(22)
     .inverted(true)
-    .minFrameSize(3)
+    .minFrameSize(Math.max(3, (holder.clientWidth * root.leastDrawn) / root.value + 0.01))
     .transitionDuration(0)
     .resetHeightOnZoom(true)
     .sort((a, b) => b.data.value - a.data.value)
     .setColorMapper((node) => colours[node.data.tone])
     .label((node) => `${node.data.title}: ${bytes(node.data.value)}`)
-    .onClick((node) => node.data.site && inspectSite(view, node.data.site));
+    .onClick((node) => node.depth && inspectSite(view, node.data.paths[0].site));
   d3.select(holder).datum(root).call(graph);
-  // A second drawing cuts short the animation of the first.
-  graph.resetZoom();
+  // New frames would otherwise grow from nothing.
+  for (const frame of holder.querySelectorAll('.frame'))
+    d3.select(frame.firstChild).interrupt().attr('width', frame.getAttribute('width'));
   // The library leaves two empty rows, for a title.
   holder.firstChild.style.cssText = 'display: block; margin-bottom: -44px';
 }
