@@ -72,7 +72,7 @@ static void write_forecast(const outlook *view, const limit *bound, finding_fore
     } else {
         text_add(&words, " has run out");
     }
-    if (forecast.seconds >= 1) {
+    if (forecast.seconds >= 2) {
         text_add(&words, " (");
         text_add_duration(&words, forecast.seconds);
         text_add(&words, ")");

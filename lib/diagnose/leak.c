@@ -98,6 +98,11 @@ static explanation explain_partial(diagnosis *work, const suspect *rising, expla
     text_add(&words, " old");
     diagnosis_add_detail(work, found, &words);
     if (strcmp(owner.cause, "unowned") != 0) return owner;
+    if (diagnosis_site(work, rising->sites.items[0])->ever_noted && found->tensors_per_step >= 0.25)
+        return (explanation){
+            "partial",
+            "the others may be the engine's temporaries: look for what stores this line's "
+            "result, or for a path that misses its release"};
     return (explanation){"partial",
                          "one path misses the disposal that the others reach: look for an early "
                          "return, an error path or a pointer that is overwritten"};

@@ -7,14 +7,6 @@
 
 enum { LEAST_RISE = 3, LEAST_RECORDS = 8 };
 
-static uint64_t survivors_of(const profile_site *site)
-{
-    uint64_t survivors = 0;
-    for (size_t i = 0; i < site->survivors.count; i++)
-        survivors += site->survivors.items[i].tensors;
-    return survivors;
-}
-
 static bool could_rise(const diagnosis *work, const uint32_t *sites, size_t count)
 {
     uint64_t highest = 0;
@@ -271,12 +263,12 @@ static uint64_t births_of(const profile_site *site)
  * first, is not a copy of it. Those with the most survivors come first. */
 static void judge_copies(diagnosis *work, uint32_t *sites, size_t count)
 {
-    uint64_t most = survivors_of(diagnosis_site(work, sites[0]));
+    uint64_t most = profile_site_survivors(diagnosis_site(work, sites[0]));
     size_t copies = 1;
     for (size_t i = 1; i < count; i++) {
         const profile_site *site = diagnosis_site(work, sites[i]);
-        bool apart =
-            births_of(site) >= RISE_ITERATIONS && (survivors_of(site) * 4 < most || most <= 2);
+        bool apart = births_of(site) >= RISE_ITERATIONS &&
+                     (profile_site_survivors(site) * 4 < most || most <= 2);
         if (apart) judge_together(work, &sites[i], 1);
         else sites[copies++] = sites[i];
     }
@@ -304,7 +296,8 @@ void suspects_find(diagnosis *work)
         uint32_t number = work->considered.items[i];
         const profile_site *site = diagnosis_site(work, number);
         if (site->samples.count && !work->explained[number])
-            keyed[count++] = (keyed_site){source_key(work, number), survivors_of(site), number};
+            keyed[count++] =
+                (keyed_site){source_key(work, number), profile_site_survivors(site), number};
     }
     if (count) judge_groups(work, keyed, count, scratch, judge_copies);
 

@@ -12,6 +12,8 @@
 /* Past these, the final report has the rest. */
 enum { MAX_STANDING = 16, MAX_WATCHED_SITES = 256, SITES_REVIEWED_EACH_TIME = 4 };
 
+enum { QUIET_INTERVALS = 7 };
+
 typedef struct warning {
     uint64_t key;
     tidy_finding_kind kind;
@@ -20,6 +22,9 @@ typedef struct warning {
     bool confirmed;      /* in the review under way */
     uint64_t size;       /* when it was last confirmed */
     double steps_to_oom; /* when it was last given; negative if unknown */
+    uint32_t site;       /* of a leak */
+    uint64_t survivors;  /* the most that it has had, and in which interval */
+    uint64_t rose_in;
 } warning;
 
 static struct {
@@ -129,6 +134,7 @@ static void consider(const finding *found, bool may_repeat)
     state.standing += !given->standing;
     given->standing = given->confirmed = true;
     given->blame = found->blame;
+    given->site = found->kind == TIDY_FINDING_LEAK ? found->sites.items[0] : 0;
     given->size = size;
 }
 
@@ -177,6 +183,26 @@ static bool a_pool_has_grown(const profile *history)
     return false;
 }
 
+/* A site that also makes temporaries can fail the test for a moment, in the middle of a step. */
+static bool rose_lately(const profile *history, warning *given)
+{
+    if (!given->site) return false;
+    uint64_t now = profile_last_interval(history).id;
+    uint64_t survivors = profile_site_survivors(&history->sites.items[given->site - 1]);
+    if (survivors > given->survivors) {
+        given->survivors = survivors;
+        given->rose_in = now;
+    }
+    return now - given->rose_in < QUIET_INTERVALS;
+}
+
+static void settle(const profile *history, warning *given)
+{
+    if (!given->standing) return;
+    if (!rose_lately(history, given) && !given->confirmed) withdraw(history, given);
+    else if (given->site && !is_watched(given->site)) (void)array_push(&state.watched, given->site);
+}
+
 static void keep_watching(const finding_list *findings)
 {
     state.watched.count = 0;
@@ -223,10 +249,9 @@ void warnings_review(profile *history)
     for (size_t i = 0; i < state.given.count; i++) state.given.items[i].confirmed = false;
     for (size_t i = 0; i < findings.all.count; i++) consider(&findings.all.items[i], false);
     for (size_t i = 0; i < findings.all.count; i++) consider(&findings.all.items[i], true);
-    for (size_t i = 0; i < state.given.count && !findings.failed; i++)
-        if (state.given.items[i].standing && !state.given.items[i].confirmed)
-            withdraw(history, &state.given.items[i]);
     keep_watching(&findings);
+    for (size_t i = 0; i < state.given.count && !findings.failed; i++)
+        settle(history, &state.given.items[i]);
     finding_list_destroy(&findings);
 }
 

@@ -121,6 +121,14 @@ bool profile_limit_counts_tensors(profile_limit limit)
     return limit == PROFILE_LIMIT_DEVICE_TENSORS || limit == PROFILE_LIMIT_SCOPE_TENSORS;
 }
 
+uint64_t profile_site_survivors(const profile_site *site)
+{
+    uint64_t survivors = 0;
+    for (size_t i = 0; i < site->survivors.count; i++)
+        survivors += site->survivors.items[i].tensors;
+    return survivors;
+}
+
 bool profile_observed(const profile *evidence)
 {
     return profile_last_interval(evidence).tick > 0 || evidence->events.count > 0;

@@ -312,6 +312,8 @@ void profile_sample_add(profile_sample *sum, const profile_sample *part);
 /* The sample of an interval after `last` in which the device did not change. */
 profile_device_sample profile_device_idle(const profile_device_sample *last);
 
+uint64_t profile_site_survivors(const profile_site *site);
+
 /* Whether the process made, or asked for, any tensor. */
 bool profile_observed(const profile *evidence);
 
