@@ -192,6 +192,25 @@ static bool loop_goes_on(const series *history, const rise *window)
     return false;
 }
 
+/* Tensors that are all made in a row, ahead of the program's first loop, are its set-up. */
+static bool precedes_a_loop(const series *history)
+{
+    const profile *evidence = history->evidence;
+    if (history->births > history->survivors || history->last_birth + 1 == history->count)
+        return false;
+    uint64_t before = 0;
+    uint64_t after = 0;
+    for (size_t i = 0; i < evidence->sites.count; i++) {
+        const profile_site *site = &evidence->sites.items[i];
+        uint64_t early =
+            rounds_between(evidence, site, 0, history->last_birth - !!history->last_birth);
+        uint64_t late = rounds_between(evidence, site, history->last_birth, history->count - 1);
+        if (early > before) before = early;
+        if (late > after) after = late;
+    }
+    return before < 3 && after >= RISE_ITERATIONS / 2;
+}
+
 static double share_after_last_birth(const series *history)
 {
     uint64_t tail = interval_at(history, history->count - 1)->tick -
@@ -251,7 +270,8 @@ static rise judge_unmarked(const trial *test, axis clock)
     if (window.verdict != RISE_STEADY && test->stage == TREND_FINAL && history->idle_effort > 0 &&
         !like_a_load && tail_share <= (clock == BY_BIRTHS ? 0.125 : 0.25)) {
         rise before_epilogue = judge_axis(test, clock, false);
-        if (before_epilogue.verdict == RISE_STEADY && !loop_goes_on(history, &before_epilogue))
+        if (before_epilogue.verdict == RISE_STEADY && !loop_goes_on(history, &before_epilogue) &&
+            !(clock == BY_BIRTHS && precedes_a_loop(history)))
             window = before_epilogue;
     }
     if (window.verdict == RISE_STEADY && clock == BY_BIRTHS && !births_convince(test, &window))

@@ -176,6 +176,25 @@ static void unrolled_loop_verdict(const json_t *report)
 
 SCENARIO(owners, unrolled_loop)
 
+/* Loading is nine tenths of all that this program does. */
+static void large_model_short_run(bool faulty)
+{
+    for (int i = 0; i < 500; i++) (void)TENSOR(tidy_device_host(), 64);
+    for (int i = 0; i < 25; i++) {
+        scenario_work(tidy_device_host());
+        for (int at = 0; faulty && at < 2; at++)
+            (void)TENSOR(tidy_device_host(), 4); /* AFTER LOADING */
+        scenario_step();
+    }
+}
+
+static void large_model_short_run_verdict(const json_t *report)
+{
+    assert_blames(scenario_only(report, "leak"), __FILE__, "AFTER LOADING");
+}
+
+SCENARIO(owners, large_model_short_run)
+
 Test(owners, gives_two_mistakes_two_findings_and_the_larger_first)
 {
     scenario_begin(true);
