@@ -15,6 +15,8 @@ option(TIDYSCOPE_WERROR "Treat warnings as errors" OFF)
 if(PROJECT_IS_TOP_LEVEL)
   option(BUILD_TESTING "Build the tests, which need Criterion" ON)
   option(TIDYSCOPE_EXAMPLES "Build the examples, which need libpng and libjpeg" OFF)
+  option(TIDYSCOPE_COVERAGE "Count the lines of lib/ that run, for gcov" OFF)
+  set(TIDYSCOPE_SANITIZE "" CACHE STRING "What -fsanitize is given, such as address,undefined")
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
   endif()
@@ -29,6 +31,14 @@ add_compile_options(
   "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wconversion;-Wformat=2>"
   "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
   "$<$<AND:$<COMPILE_LANGUAGE:C,CXX>,$<BOOL:${TIDYSCOPE_WERROR}>>:-Werror>")
+
+if(TIDYSCOPE_SANITIZE)
+  add_compile_options(-O1 -fsanitize=${TIDYSCOPE_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${TIDYSCOPE_SANITIZE})
+endif()
+if(TIDYSCOPE_COVERAGE)
+  add_link_options(--coverage)
+endif()
 
 # The build tree has the layout of an installation, so the command finds its probes in both.
 set(TIDYSCOPE_PROBE_DIR ${CMAKE_INSTALL_LIBDIR}/tidyscope)

@@ -2,6 +2,9 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 # Our few thread-local words are then read with no call into the loader.
 add_compile_options(-ftls-model=initial-exec)
+if(TIDYSCOPE_COVERAGE)
+  add_compile_options(-O0 --coverage -fprofile-update=atomic)
+endif()
 # The static library is made from real objects, whatever a parent project or a packager asks for.
 add_compile_options(-fno-lto)
 set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)

@@ -47,6 +47,7 @@ static void parse_words(const char *word)
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
+    if (size > 256) return 0; /* longer ones only slow it down */
     text input = {0};
     text_add_span(&input, (const char *)bytes, size);
     parse_pairs(text_string(&input));

@@ -192,7 +192,8 @@ Test(files, are_not_written_through_a_link)
     cr_assert_str_eq(test_read_file(test_path("precious")), "kept");
 }
 
-/* Only root can make a program that runs as another user. */
+/* Only root can make a program that runs as another user, and LeakSanitizer fails in one. */
+#ifndef __SANITIZE_ADDRESS__
 Test(files, are_not_written_by_a_setuid_program)
 {
     if (geteuid() != 0) cr_skip_test("this needs root");
@@ -212,3 +213,4 @@ Test(files, are_not_written_by_a_setuid_program)
     assert_status(test_execute(command), 7);
     cr_assert_eq(access(test_path("out"), F_OK), 0);
 }
+#endif

@@ -4,7 +4,7 @@
 
 #include "judge.h"
 
-#define HINDERED TEST_PROGRAMS "/survival_hindered"
+static const char hindered[] = TEST_PROGRAMS "/survival_hindered";
 
 static void assert_warned_once(test_result result, const char *cause)
 {
@@ -21,7 +21,7 @@ static void assert_check_gives(int status)
 
 static void try_linked(const char *name, const char *cause)
 {
-    test_result result = run_recorded(WORDS(HINDERED, name, "clean"), "summary=0", NULL);
+    test_result result = run_recorded(WORDS(hindered, name, "clean"), "summary=0", NULL);
     assert_status(result, 0);
     assert_warned_once(result, cause);
     assert_check_gives(3);
@@ -31,7 +31,7 @@ static void try_linked(const char *name, const char *cause)
 static test_result run_as_a_child(const char *name)
 {
     const char *script = test_format("$0 free clean && $0 %s clean && chmod 700 out", name);
-    return run_recorded(WORDS(TEST_TIDYSCOPE, "run", "--", "sh", "-c", script, HINDERED), "", NULL);
+    return run_recorded(WORDS(TEST_TIDYSCOPE, "run", "--", "sh", "-c", script, hindered), "", NULL);
 }
 
 static void try_child(const char *name, const char *cause)
@@ -83,7 +83,7 @@ Test(folder, that_is_unwritable_does_not_pass)
 {
     cr_assert_eq(mkdir(test_path("out"), 0700), 0);
     test_result result =
-        run_recorded(WORDS(HINDERED, "locked_out", "clean"), "summary=0:exitcode=9", NULL);
+        run_recorded(WORDS(hindered, "locked_out", "clean"), "summary=0:exitcode=9", NULL);
     assert_status(result, 9);
     assert_warned_once(result, "Permission denied");
     assert_status(test_tidyscope("check", test_path("out")), 3);
@@ -93,7 +93,7 @@ Test(folder, that_is_unwritable_does_not_pass)
 
 Test(descriptors, that_ran_out_for_a_while_still_leave_the_leak_named)
 {
-    assert_warned_once(run_recorded(WORDS(HINDERED, "descriptors", "leak"), "", NULL),
+    assert_warned_once(run_recorded(WORDS(hindered, "descriptors", "leak"), "", NULL),
                        "Too many open files");
     assert_blames(test_only_finding(test_report(test_path("out")), "leak"), WORKLOAD, "LEAK");
 }

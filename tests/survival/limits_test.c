@@ -28,3 +28,22 @@ Test(limits, keep_endless_sites_from_making_us_the_leak)
 {
     try_sprawl("sites", "over 32,768 sites");
 }
+
+/* The input never ends, so only a limit can stop the reader. */
+static void assert_refused(const char *start, const char *repeated, const char *cause)
+{
+    const char *script = "ulimit -v 1000000; { head -n 1 \"$1\"; printf %s \"$2\"; "
+                         "yes \"$3\" | tr -d '\\n'; } | \"$0\" check /dev/stdin";
+    const char *recording = TEST_SOURCE_ROOT "/tests/compatibility/v1/clean.jsonl";
+    test_result result = test_run("sh", "-c", script, TEST_TIDYSCOPE, recording, start, repeated);
+    assert_status(result, 2);
+    assert_contains(result.err, "/dev/stdin:2: ");
+    assert_contains(result.err, cause);
+}
+
+Test(limits, refuse_endless_input_within_a_gigabyte)
+{
+    assert_refused("{\"type\":\"x\",\"a\":\"", "a", "4 MiB");
+    assert_refused("{\"type\":\"x\",\"a\":[", "{},", "4 MiB");
+    assert_refused("{\"type\":\"x\",\"a\":", "[", "32");
+}

@@ -59,8 +59,7 @@ static void execs(void)
     REQUIRE(tidy_dispose(workload_tensor()) == TIDY_OK);
     workload_take_slow_paths();
     REQUIRE(count_inheritable_descriptors() == inheritable);
-    execl(program_invocation_name, program_invocation_name, "work",
-          workload_leaks() ? "leak" : "clean", NULL);
+    execl("/proc/self/exe", "host_program", "work", workload_leaks() ? "leak" : "clean", NULL);
     REQUIRE(false);
 }
 

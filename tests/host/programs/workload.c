@@ -19,9 +19,8 @@ bool workload_leaks(void)
     return leaks;
 }
 
-void workload_require(bool holds, const char *what, int line)
+void workload_fail(const char *what, int line)
 {
-    if (holds) return;
     dprintf(STDOUT_FILENO, "line %d: %s does not hold\n", line, what);
     _exit(99);
 }

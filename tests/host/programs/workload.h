@@ -34,7 +34,12 @@ void workload_in_thread(void *(*body)(void *unused), size_t stack_bytes);
 void workload_await(int child);
 
 /* A failure shows as the exit status, since the standard streams may be closed. */
-void workload_require(bool holds, const char *what, int line);
+__attribute__((noreturn)) void workload_fail(const char *what, int line);
+
+static inline void workload_require(bool holds, const char *what, int line)
+{
+    if (!holds) workload_fail(what, line);
+}
 #define REQUIRE(condition) workload_require(condition, #condition, __LINE__)
 
 #ifdef __cplusplus

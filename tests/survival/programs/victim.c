@@ -59,7 +59,6 @@ static void run_until_killed(void (*prepare_the_kill)(void))
     volatile uint64_t *steps = mmap(NULL, sizeof *steps, PROT_WRITE, MAP_SHARED, fd, 0);
     char *rest = getenv("KILL_AT");
     REQUIRE(steps != MAP_FAILED && rest != NULL);
-    if (!rest) return;
     uint64_t fatal_step = strtoull(rest, &rest, 10);
     delay_ns = strtol(rest + 1, NULL, 10);
     for (;; ++*steps) {
