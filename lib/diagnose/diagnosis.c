@@ -5,7 +5,10 @@
 finding *diagnosis_add(diagnosis *work, tidy_finding_kind kind)
 {
     finding fresh = {.kind = kind, .evidence = work->evidence, .shape = {.rank = -1}};
-    if (array_push(&work->findings->all, fresh)) return array_last(&work->findings->all);
+    /* Its readers take the first site for granted, so adding that one must not fail. */
+    if (array_reserve(&fresh.sites, 1) && array_push(&work->findings->all, fresh))
+        return array_last(&work->findings->all);
+    array_destroy(&fresh.sites);
     work->findings->failed = true;
     return NULL;
 }
