@@ -172,6 +172,7 @@ int os_write_all(int fd, const char *bytes, size_t size)
 }
 
 static struct stat first_stderr;
+static struct stat first_stdout;
 static atomic_bool stderr_guarded;
 
 void os_guard_stderr(bool guarded)
@@ -179,6 +180,7 @@ void os_guard_stderr(bool guarded)
     static bool known;
     int host_errno = errno;
     if (!known) (void)fstat(STDERR_FILENO, &first_stderr);
+    if (!known) (void)fstat(STDOUT_FILENO, &first_stdout);
     known = true;
     stderr_guarded = guarded;
     errno = host_errno;
@@ -189,15 +191,23 @@ static bool same_file(const struct stat *a, const struct stat *b)
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-/* A file that is stdout as well was put there on purpose. */
+/* A file that is stdout as well was put there on purpose. So was the writing end of a pipe, in a
+ * program that has left stdout alone: that is how a test captures stderr. */
+static bool was_redirected(const struct stat *now)
+{
+    struct stat out;
+    if (fstat(STDOUT_FILENO, &out) != 0) return false;
+    bool captures =
+        (S_ISFIFO(now->st_mode) && (fcntl(STDERR_FILENO, F_GETFL) & O_ACCMODE) == O_WRONLY);
+    return same_file(now, &out) || (captures && same_file(&out, &first_stdout));
+}
+
 static bool is_still_stderr(void)
 {
     int host_errno = errno;
     struct stat now;
-    struct stat out;
-    bool still = fstat(STDERR_FILENO, &now) == 0 &&
-                 (same_file(&now, &first_stderr) ||
-                  (fstat(STDOUT_FILENO, &out) == 0 && same_file(&now, &out)));
+    bool still =
+        fstat(STDERR_FILENO, &now) == 0 && (same_file(&now, &first_stderr) || was_redirected(&now));
     errno = host_errno;
     return still;
 }

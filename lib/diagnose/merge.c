@@ -6,7 +6,7 @@
 #include "diagnose/diagnosis.h"
 
 /* Two lines that rise together are as likely two mistakes as one. */
-enum { LINES_WITH_ONE_HOLDER = 3, LINES_UNDER_ONE_CALL = 4 };
+enum { LINES_WITH_ONE_HOLDER = 3, LINES_UNDER_ONE_CALL = 6 };
 
 static const profile_site *leader(const diagnosis *work, const suspect *rising)
 {

@@ -120,14 +120,16 @@ static void abandoned_cache_verdict(const json_t *report)
 
 SCENARIO(libraries, abandoned_cache)
 
-enum { STEPS = 60, NODES = 4 };
+enum { STEPS = 60, NODES = 6 };
 
 static void forward(tidy_tensor *out_graph)
 {
     out_graph[0] = TENSOR(tidy_device_host(), 32, 128); /* HIDDEN */
     out_graph[1] = TENSOR(tidy_device_host(), 32, 64);
     out_graph[2] = TENSOR(tidy_device_host(), 32, 10);
-    out_graph[3] = TENSOR(tidy_device_host(), 1);
+    out_graph[3] = TENSOR(tidy_device_host(), 32, 1);
+    out_graph[4] = TENSOR(tidy_device_host(), 32);
+    out_graph[5] = TENSOR(tidy_device_host(), 1);
 }
 
 static void release_graphs(const tidy_tensor *nodes, int count)

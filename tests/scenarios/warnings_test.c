@@ -1,5 +1,6 @@
 /* Warnings while the program runs. */
 #include <math.h>
+#include <unistd.h>
 
 #include "scenario.h"
 
@@ -58,6 +59,19 @@ Test(warnings, come_at_the_twentieth_step)
 Test(warnings, come_at_the_twentieth_iteration_without_steps)
 {
     warned_at_twenty(false);
+}
+
+Test(warnings, go_to_a_stderr_that_a_test_captures)
+{
+    int ends[2];
+    char captured[4096] = "";
+    scenario_begin(true);
+    tidy_options_set("warn=1");
+    cr_assert(pipe(ends) == 0 && dup2(ends[1], STDERR_FILENO) == STDERR_FILENO);
+    serve(tidy_device_host(), 20, 100);
+    cr_assert_eq(write(ends[1], ".", 1), 1);
+    cr_assert_gt(read(ends[0], captured, sizeof captured - 1), 0);
+    assert_contains(captured, "warning[leak]: 20 tensors");
 }
 
 Test(warnings, do_not_come_for_a_model_and_a_healthy_loop)
