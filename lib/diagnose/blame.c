@@ -265,3 +265,9 @@ uint64_t blame_line_hash(const stack_cursor *at)
     uint64_t hash = hash_text(at->frame->offset, at->module ? at->module->path : at->location.file);
     return hash_text(hash, at->location.function);
 }
+
+uint64_t blame_place_hash(const profile *evidence, finding_place place)
+{
+    stack_cursor at;
+    return finding_place_locate(evidence, place, &at) ? blame_line_hash(&at) : 0;
+}

@@ -25,4 +25,7 @@ const char *blame_short_path(const profile *evidence, const char *file);
 /* Equal for locations on the same source line, even in copies that the compiler made of it. */
 uint64_t blame_line_hash(const stack_cursor *at);
 
+/* The same for a place; 0 if it has no stack. */
+uint64_t blame_place_hash(const profile *evidence, finding_place place);
+
 #endif

@@ -52,19 +52,21 @@ void diagnosis_add_detail(diagnosis *work, finding *found, text *words)
     work->findings->failed = true;
 }
 
-static uint64_t line_of(const profile *evidence, finding_place place)
+uint64_t diagnosis_line_of_site(const diagnosis *work, uint32_t number)
 {
-    stack_cursor at;
-    return finding_place_locate(evidence, place, &at) ? blame_line_hash(&at) : 0;
+    finding_place place = blame_user(work->evidence, diagnosis_site(work, number)->stack);
+    uint64_t line = blame_place_hash(work->evidence, place);
+    return line ? line : number;
 }
 
 void diagnosis_relate(diagnosis *work, finding *found, finding_related related, const char *label)
 {
-    uint64_t line = line_of(work->evidence, related.place);
+    uint64_t line = blame_place_hash(work->evidence, related.place);
     if (!line) return;
     for (size_t i = 0; i < found->related.count; i++) {
         finding_related *known = &found->related.items[i];
-        if (known->role != related.role || line_of(work->evidence, known->place) != line) continue;
+        if (known->role != related.role || blame_place_hash(work->evidence, known->place) != line)
+            continue;
         known->tensors += related.tensors;
         known->bytes += related.bytes;
         return;

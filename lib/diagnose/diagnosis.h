@@ -46,6 +46,9 @@ static inline const profile_device *diagnosis_device(const diagnosis *work, uint
     return profile_get_device(work->evidence, number);
 }
 
+/* The hash of the line that a site is blamed on. A site with no stack has one of its own. */
+uint64_t diagnosis_line_of_site(const diagnosis *work, uint32_t number);
+
 /* A new finding, valid until the next. NULL when memory ran out. */
 finding *diagnosis_add(diagnosis *work, tidy_finding_kind kind);
 

@@ -5,10 +5,7 @@
 
 static uint64_t line_of(const profile *evidence, const profile_event *event)
 {
-    stack_cursor at;
-    return finding_place_locate(evidence, blame_innermost(evidence, event->origin_stack), &at)
-               ? blame_line_hash(&at)
-               : 0;
+    return blame_place_hash(evidence, blame_innermost(evidence, event->origin_stack));
 }
 
 /* One kernel's fault is one finding, whoever calls the kernel. */

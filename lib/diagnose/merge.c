@@ -40,11 +40,8 @@ static bool same_text(const char *a, const char *b)
 
 static uint64_t disposal_line(const diagnosis *work, const suspect *rising)
 {
-    stack_cursor at;
     finding_place place = blame_user(work->evidence, leader(work, rising)->disposers[0]);
-    return rising->torn_down && finding_place_locate(work->evidence, place, &at)
-               ? blame_line_hash(&at)
-               : 0;
+    return rising->torn_down ? blame_place_hash(work->evidence, place) : 0;
 }
 
 /* They pile up in one scope, or were all let go of by one line: one thing holds them. */

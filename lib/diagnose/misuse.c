@@ -5,9 +5,7 @@
 
 static uint64_t line_of(const profile *evidence, uint32_t stack)
 {
-    stack_cursor at;
-    return finding_place_locate(evidence, blame_user(evidence, stack), &at) ? blame_line_hash(&at)
-                                                                            : 0;
+    return blame_place_hash(evidence, blame_user(evidence, stack));
 }
 
 static bool same_mistake(const profile *evidence, const profile_event *a, const profile_event *b)

@@ -182,18 +182,9 @@ static suspect judge(diagnosis *work, const uint32_t *sites, size_t count)
     return rising;
 }
 
-static uint64_t line_of_site(const diagnosis *work, uint32_t number)
-{
-    const profile_site *site = diagnosis_site(work, number);
-    stack_cursor at;
-    bool placed =
-        finding_place_locate(work->evidence, blame_user(work->evidence, site->stack), &at);
-    return placed ? blame_line_hash(&at) : number;
-}
-
 static void add_suspect(diagnosis *work, suspect rising, const uint32_t *sites, size_t count)
 {
-    rising.line = line_of_site(work, sites[0]);
+    rising.line = diagnosis_line_of_site(work, sites[0]);
     rising.sites = (site_list){mem_copy(sites, count, sizeof *sites), count, count};
     if (rising.sites.items && array_push(&work->suspects, rising)) return;
     mem_free(rising.sites.items);
@@ -309,7 +300,7 @@ void suspects_find(diagnosis *work)
         if (work->explained[entry.site] || !entry.survivors || entry.survivors >= RISE_ITERATIONS ||
             !all_live)
             continue;
-        entry.key = hash_mix(line_of_site(work, entry.site)) + site->device;
+        entry.key = hash_mix(diagnosis_line_of_site(work, entry.site)) + site->device;
         keyed[left++] = entry;
     }
     if (left) judge_groups(work, keyed, left, scratch, judge_scattered);

@@ -1,15 +1,6 @@
 /* `unreleased`: live at exit, not kept and not rising, such as weights. One finding for a line. */
 #include "diagnose/diagnosis.h"
 
-static uint64_t key_of(const diagnosis *work, uint32_t number)
-{
-    const profile_site *site = diagnosis_site(work, number);
-    stack_cursor at;
-    bool placed =
-        finding_place_locate(work->evidence, blame_user(work->evidence, site->stack), &at);
-    return hash_mix(placed ? blame_line_hash(&at) : number) + site->device;
-}
-
 static void describe(diagnosis *work, finding *found)
 {
     const profile_site *site = diagnosis_site(work, found->sites.items[0]);
@@ -36,7 +27,7 @@ void unreleased_find(diagnosis *work)
         const profile_site *site = diagnosis_site(work, number);
         profile_sample now = profile_site_now(site);
         if (work->explained[number] || now.tensors <= site->kept_tensors) continue;
-        uint64_t key = key_of(work, number);
+        uint64_t key = hash_mix(diagnosis_line_of_site(work, number)) + site->device;
         uint64_t known = map_get(&by_line, key);
         finding *found = known ? &work->findings->all.items[known - 1]
                                : diagnosis_add(work, TIDY_FINDING_UNRELEASED);
