@@ -2,6 +2,8 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 # Our few thread-local words are then read with no call into the loader.
 add_compile_options(-ftls-model=initial-exec)
+# Neighbouring counters would be read as one vector just after they were written apart, which stalls.
+add_compile_options(-fno-tree-slp-vectorize)
 if(TIDYSCOPE_COVERAGE)
   add_compile_options(-O0 --coverage -fprofile-update=atomic)
 endif()

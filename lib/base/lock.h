@@ -16,12 +16,12 @@ typedef struct lock {
     atomic_int taken;
 } lock;
 
-void lock_wait(lock *guard);
+__attribute__((cold)) void lock_wait(lock *guard);
 
 static inline bool lock_try(lock *guard)
 {
     /* As malloc does, skip the bus lock until the process has a second thread. */
-    if (LOCK_ONE_THREAD) {
+    if (__builtin_expect(LOCK_ONE_THREAD, 1)) {
         if (atomic_load_explicit(&guard->taken, memory_order_relaxed)) return false;
         atomic_store_explicit(&guard->taken, 1, memory_order_relaxed);
         return true;

@@ -36,7 +36,7 @@ static inline uint32_t map_home(const map *table, uint64_t key)
 static inline map_entry *map_locate(const map *table, uint64_t key)
 {
     uint32_t at = map_home(table, key);
-    while (table->entries[at].value && table->entries[at].key != key)
+    while (__builtin_expect(table->entries[at].key != key && table->entries[at].value, 0))
         at = at + 1 == table->capacity ? 0 : at + 1;
     return &table->entries[at];
 }
@@ -44,11 +44,11 @@ static inline map_entry *map_locate(const map *table, uint64_t key)
 /* 0 if the key is absent. */
 static inline uint64_t map_get(const map *table, uint64_t key)
 {
-    return table->capacity ? map_locate(table, key)->value : 0;
+    return __builtin_expect(table->capacity != 0, 1) ? map_locate(table, key)->value : 0;
 }
 
 /* Makes sure that one more key can be added. False when memory ran out. */
-bool map_grow(map *table);
+__attribute__((cold)) bool map_grow(map *table);
 
 static inline bool map_reserve(map *table)
 {
@@ -67,16 +67,21 @@ bool map_put(map *table, uint64_t key, uint64_t value, uint64_t *out_old);
 
 void map_close_hole(map *table, uint32_t hole);
 
+/* For an entry in use that map_locate gave. */
+static inline void map_vacate(map *table, map_entry *entry)
+{
+    table->count--;
+    if (__builtin_expect(entry + 1 < table->entries + table->capacity && !entry[1].value, 1))
+        entry->value = 0;
+    else map_close_hole(table, (uint32_t)(entry - table->entries));
+}
+
 /* Returns the value that was removed, or 0. */
 static inline uint64_t map_remove(map *table, uint64_t key)
 {
     map_entry *entry = table->capacity ? map_locate(table, key) : NULL;
     uint64_t value = entry ? entry->value : 0;
-    if (!value) return 0;
-    uint32_t hole = (uint32_t)(entry - table->entries);
-    if (hole + 1 < table->capacity && !entry[1].value) entry->value = 0;
-    else map_close_hole(table, hole);
-    table->count--;
+    if (value) map_vacate(table, entry);
     return value;
 }
 

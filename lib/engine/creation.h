@@ -32,9 +32,9 @@ static inline bool creation_begin(const char *function, cell_layout layout, crea
 
 bool creation_admit_slowly(creation *draft);
 
-static inline bool creation_admit(creation *draft, entry_frame entry)
+static inline bool creation_admit(creation *draft, uint32_t stack)
 {
-    draft->birth.stack = thread_stack(entry);
+    draft->birth.stack = stack;
     if (LIKELY(!LOAD(draft->birth.place->limited) && !draft->work->budget &&
                !draft->work->dry.tally))
         return true;

@@ -3,10 +3,6 @@
 #include "engine/error.h"
 #include "engine/misuse.h"
 #include "engine/profile.h"
-#include "engine/release.h"
-#include "ledger/names.h"
-
-enum { MAX_SCOPE_DEPTH = SLOT_IN_TRANSIT - 1 };
 
 const char *frame_kind_name(frame_kind kind)
 {
@@ -24,47 +20,20 @@ const char *frame_title(const frame *open)
     return title_of(open->name);
 }
 
-static void set_owner(task *work, uint32_t path, int depth_change)
+task *frame_prepare(const char *function)
 {
-    work->owner.path = (uint16_t)path;
-    work->owner.depth = (uint16_t)(work->owner.depth + depth_change);
-    /* Other threads tell by this whether any scope is open. */
-    STORE(work->owner_path, path | (work->owner.depth ? 1U << 16 : 0));
-}
-
-frame *frame_push(const char *function, frame_kind kind, const char *name, const void *began_at)
-{
-    thread_state *self = thread_enter();
-    if (UNLIKELY(!self)) return NULL;
+    const thread_state *self = thread_enter();
+    if (!self) return NULL;
     task *work = self->current;
-    if (UNLIKELY(LOAD(work->has_mail))) task_read_mail(work);
-    if (UNLIKELY(work->owner.depth == MAX_SCOPE_DEPTH)) {
+    if (LOAD(work->has_mail)) task_read_mail(work);
+    if (work->owner.depth == FRAME_MAX_SCOPE_DEPTH) {
         error_set(TIDY_ERROR_LIMIT, "%s: %d scopes are open in this task; is one never ended?",
-                  function, MAX_SCOPE_DEPTH);
+                  function, FRAME_MAX_SCOPE_DEPTH);
         return NULL;
     }
-    if (UNLIKELY(!array_reserve(&work->frames, work->frames.count + 1))) {
-        error_no_memory(function);
-        return NULL;
-    }
-    size_t index = work->frames.count++;
-    frame *open = &work->frames.items[index];
-    *open = (frame){.handle = work->last_frame += 1U << TASK_INDEX_BITS,
-                    .kind = kind,
-                    .outer_kernel = work->kernel,
-                    .outer_owner_path = work->owner.path,
-                    .first = kind == FRAME_SCOPE ? work->owned.count : work->made.count,
-                    .began_at = began_at};
-    if (!name || !*name) name = "(unnamed)";
-    if (kind == FRAME_KERNEL) work->kernel = open->name = names_child(0, name);
-    else if (LEDGER_KEEPS_EVIDENCE) work->path = open->name = names_child(work->path, name);
-    if (kind == FRAME_SCOPE) set_owner(work, work->path, 1);
-    if (LEDGER_KEEPS_EVIDENCE && index < TASK_SIGNPOSTS) {
-        STORE(work->signposts[index].handle, open->handle);
-        STORE(work->signposts[index].began_at, began_at);
-        STORE(work->signposts[index].name, open->name);
-    }
-    return open;
+    if (array_reserve(&work->frames, work->frames.count + 1)) return work;
+    error_no_memory(function);
+    return NULL;
 }
 
 static tidy_status report_not_open(const char *function, frame_kind kind, uint64_t handle,
@@ -136,34 +105,24 @@ tidy_status frame_check_order(const task *work, size_t index, entry_frame entry)
                          frame_kind_name(inner->kind), frame_title(inner));
 }
 
-/* Frames that were inside the one that was removed get their paths anew. */
-static void renew_paths(task *work, size_t index)
+void frame_drop_profile(task *work, uint64_t kernel)
 {
-    work->path = 0;
-    for (size_t at = index; at-- > 0 && !work->path;)
-        if (work->frames.items[at].kind != FRAME_KERNEL) work->path = work->frames.items[at].name;
-    for (size_t at = index; at < work->frames.count; at++) {
-        frame *open = &work->frames.items[at];
-        if (open->kind != FRAME_KERNEL && open->name)
-            work->path = open->name = names_child(work->path, names_leaf(open->name));
-    }
+    profile_drop_kernel(work, kernel);
 }
 
+/* The labels inside it move out by one place, and get their paths anew. */
 void frame_remove(task *work, size_t index)
 {
-    frame closed = work->frames.items[index];
-    for (size_t at = index + 1; at < work->frames.count; at++)
-        work->frames.items[at - 1] = work->frames.items[at];
-    work->frames.count--;
-    if (closed.kind == FRAME_KERNEL) {
-        work->kernel = closed.outer_kernel;
-        if (closed.checked && --work->checked_kernels == 0) work->made.count = 0;
-        if (UNLIKELY(work->profiles)) profile_drop_kernel(work, closed.handle);
-        return;
+    frame *frames = work->frames.items;
+    frame closed = frames[index];
+    for (size_t at = index + 1; at < work->frames.count; at++) {
+        frame label = frames[at];
+        if (closed.kind != FRAME_KERNEL && label.name)
+            label.name = names_child(frame_outer_path(work, at - 1), names_leaf(label.name));
+        frames[at - 1] = label;
     }
-    if (LEDGER_KEEPS_EVIDENCE) renew_paths(work, index);
-    if (closed.kind == FRAME_SCOPE) set_owner(work, closed.outer_owner_path, -1);
-    if (UNLIKELY(closed.budget)) task_drop_budgets(work, closed.budget);
+    *array_last(&work->frames) = closed;
+    frame_pop(work, closed.kind);
 }
 
 void frame_owners(const task *work, size_t index, slot_owner *out_own, slot_owner *out_parent)
@@ -176,42 +135,4 @@ void frame_owners(const task *work, size_t index, slot_owner *out_own, slot_owne
     }
     *out_parent = (slot_owner){out_own->task, (uint16_t)work->frames.items[index].outer_owner_path,
                                (uint16_t)(out_own->depth - 1)};
-}
-
-/* The newest tensor goes first. The frame is gone before any deleter runs, and entries are taken
- * one at a time, so a deleter may use the library. */
-void frame_end_scope(task *work, size_t index, entry_frame entry)
-{
-    slot_owner scope = work->owner;
-    size_t first = work->frames.items[index].first;
-    frame_remove(work, index);
-    uint32_t stack = 0;
-    if (LEDGER_KEEPS_EVIDENCE)
-        STORE(shard_of_thread->scope_ends, LOAD(shard_of_thread->scope_ends) + 1);
-    work->sweeps++;
-    while (work->owned.count > first) {
-        task_entry last = *array_last(&work->owned);
-        if (!stack && ledger_alive(last.handle)) stack = thread_stack(entry);
-        ledger_remains remains;
-        ledger_outcome outcome = ledger_dispose_owned(last.handle, scope, stack, &remains);
-        if (outcome == LEDGER_ESCAPED) {
-            *array_last(&work->owned) = work->owned.items[first];
-            work->owned.items[first++] = last;
-            continue;
-        }
-        work->owned.count--;
-        if (outcome == LEDGER_DISPOSED) release_remains(last.handle, &remains, entry);
-    }
-    work->sweeps--;
-}
-
-void frame_unwind(task *work, size_t index, bool labels_too, entry_frame entry)
-{
-    if (LOAD(work->has_mail)) task_read_mail(work);
-    for (const frame *open; (open = frame_innermost_blocker(work, index));) {
-        size_t at = (size_t)(open - work->frames.items);
-        if (open->kind == FRAME_SCOPE) frame_end_scope(work, at, entry);
-        else frame_remove(work, at);
-    }
-    while (labels_too && work->frames.count > index) frame_remove(work, work->frames.count - 1);
 }

@@ -2,10 +2,98 @@
 #ifndef ENGINE_FRAME_H
 #define ENGINE_FRAME_H
 
+#include <string.h>
+
 #include "engine/task.h"
+#include "ledger/names.h"
+
+enum { FRAME_MAX_SCOPE_DEPTH = SLOT_IN_TRANSIT - 1 };
+
+HOT void frame_set_owner(task *work, uint32_t path, int depth_change)
+{
+    slot_owner owner = {work->owner.task, (uint16_t)path,
+                        (uint16_t)(work->owner.depth + depth_change)};
+    /* In one store, since it is soon read in one load, which would otherwise stall. */
+    uint64_t whole = 0;
+    memcpy(&whole, &owner, sizeof whole);
+    KEEP_IN_REGISTER(whole);
+    memcpy(&work->owner, &whole, sizeof whole);
+    /* Other threads tell by this whether any scope is open. */
+    STORE(work->owner_path, path | (uint32_t)owner.depth << 16);
+}
+
+/* Makes the current task ready for another frame. NULL, with the error set, on failure. */
+COLD task *frame_prepare(const char *function);
 
 /* On the current task. NULL, with the error set, on failure. */
-frame *frame_push(const char *function, frame_kind kind, const char *name, const void *began_at);
+HOT frame *frame_push(const char *function, frame_kind kind, const char *name, const void *began_at)
+{
+    task *work = LIKELY(thread_self) ? thread_self->current : NULL;
+    if (UNLIKELY(!work || LOAD(work->has_mail) || work->owner.depth == FRAME_MAX_SCOPE_DEPTH ||
+                 work->frames.count == work->frames.capacity)) {
+        work = frame_prepare(function);
+        if (!work) return NULL;
+    }
+    uint32_t id = 0;
+    if (LEDGER_KEEPS_EVIDENCE || kind == FRAME_KERNEL)
+        id = names_child(kind == FRAME_KERNEL ? 0 : work->path, name && *name ? name : "(unnamed)");
+    size_t index = work->frames.count++;
+    frame *open = &work->frames.items[index];
+    *open = (frame){.handle = work->last_frame += 1U << TASK_INDEX_BITS,
+                    .kind = kind,
+                    .name = id,
+                    .outer_kernel = work->kernel,
+                    .outer_owner_path = work->owner.path,
+                    .first = kind == FRAME_SCOPE ? work->owned.count : work->made.count,
+                    .began_at = began_at};
+    if (kind == FRAME_KERNEL) work->kernel = id;
+    else work->path = id;
+    if (kind == FRAME_SCOPE) frame_set_owner(work, id, 1);
+    if (LEDGER_KEEPS_EVIDENCE && index < TASK_SIGNPOSTS) {
+        STORE(work->signposts[index].handle, open->handle);
+        STORE(work->signposts[index].began_at, began_at);
+        STORE(work->signposts[index].name, id);
+    }
+    return open;
+}
+
+/* The current task, if its innermost frame is this one and it has no mail to read; or NULL. */
+HOT task *frame_on_top(frame_kind kind, uint64_t handle)
+{
+    if (UNLIKELY(!thread_self)) return NULL;
+    task *work = thread_self->current;
+    if (UNLIKELY(work->frames.count == 0 || LOAD(work->has_mail))) return NULL;
+    const frame *open = array_last(&work->frames);
+    return LIKELY(open->handle == handle && open->kind == kind) ? work : NULL;
+}
+
+/* The path of the scopes and labels outside the frame at `index`. */
+HOT uint32_t frame_outer_path(const task *work, size_t index)
+{
+    while (LEDGER_KEEPS_EVIDENCE && index-- > 0) {
+        const frame *open = &work->frames.items[index];
+        if (open->kind != FRAME_KERNEL && open->name) return open->name;
+    }
+    return 0;
+}
+
+COLD void frame_drop_profile(task *work, uint64_t kernel);
+
+/* Takes the innermost frame, which is of this kind, off the stack, and no more. */
+HOT void frame_pop(task *work, frame_kind kind)
+{
+    const frame *closed = &work->frames.items[--work->frames.count];
+    if (kind == FRAME_KERNEL) {
+        work->kernel = closed->outer_kernel;
+        if (closed->checked && --work->checked_kernels == 0) work->made.count = 0;
+        if (UNLIKELY(work->profiles)) frame_drop_profile(work, closed->handle);
+        return;
+    }
+    work->path = frame_outer_path(work, work->frames.count);
+    if (kind != FRAME_SCOPE) return;
+    frame_set_owner(work, closed->outer_owner_path, -1);
+    if (UNLIKELY(closed->budget)) task_drop_budgets(work, closed->budget);
+}
 
 /* Finds an open frame of the current task. Any other handle is an error, and a misuse if it is not
  * null. */
@@ -18,14 +106,8 @@ const frame *frame_innermost_blocker(const task *work, size_t index);
 /* TIDY_OK if nothing but labels is open inside the frame; otherwise a misuse. */
 tidy_status frame_check_order(const task *work, size_t index, entry_frame entry);
 
-/* Takes the frame off the stack, and no more. Only labels may be inside it. */
+/* As frame_pop, for any frame. Only labels may be inside it. */
 void frame_remove(task *work, size_t index);
-
-/* Ends a scope that has only labels inside it: what it owns is disposed of. */
-void frame_end_scope(task *work, size_t index, entry_frame entry);
-
-/* Ends every scope and kernel from `index` inwards, checking none, and labels too if asked. */
-void frame_unwind(task *work, size_t index, bool labels_too, entry_frame entry);
 
 /* Who owns what the scope at `index` owns, and who does once it has escaped. */
 void frame_owners(const task *work, size_t index, slot_owner *out_own, slot_owner *out_parent);

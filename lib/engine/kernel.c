@@ -124,29 +124,41 @@ static tidy_status check(const task *work, size_t first, const tidy_tensor *outp
     return leaks.tensors ? describe_leaks(work, &leaks) : TIDY_OK;
 }
 
-tidy_status tidy_kernel_end(tidy_kernel kernel, const tidy_tensor *outputs, size_t count)
+__attribute__((noinline)) static tidy_status end_any(tidy_kernel kernel, const tidy_tensor *outputs,
+                                                     size_t count, entry_frame entry)
 {
+    static const char function[] = "tidy_kernel_end";
     size_t index = 0;
-    tidy_status status = frame_find(__func__, FRAME_KERNEL, kernel.id, ENTRY_FRAME, &index);
+    tidy_status status = frame_find(function, FRAME_KERNEL, kernel.id, entry, &index);
     if (status != TIDY_OK) return status;
     if (count > 0 && !outputs)
         return error_set(TIDY_ERROR_ARGUMENT, "%s: `outputs` is NULL, and `count` is not 0",
-                         __func__);
+                         function);
     task *work = thread_self->current;
-    status = frame_check_order(work, index, ENTRY_FRAME);
+    status = frame_check_order(work, index, entry);
     if (status != TIDY_OK) return status;
 
     frame open = work->frames.items[index];
     if (UNLIKELY(work->profiles)) profile_end_kernel(work, &open, outputs, count);
     for (size_t i = 0; open.checked && i < count; i++) {
         if (outputs[i].id && !ledger_alive(outputs[i].id))
-            status = misuse_stale_tensor(__func__, outputs[i], ENTRY_FRAME);
+            status = misuse_stale_tensor(function, outputs[i], entry);
     }
     if (open.checked && !only_outputs_live(&work->made, open.first, outputs, count)) {
-        tidy_status leaked = check(work, open.first, outputs, count, ENTRY_FRAME);
+        tidy_status leaked = check(work, open.first, outputs, count, entry);
         if (leaked != TIDY_OK) status = leaked;
     }
     frame_remove(work, index);
     thread_leave();
     return status;
+}
+
+tidy_status tidy_kernel_end(tidy_kernel kernel, const tidy_tensor *outputs, size_t count)
+{
+    task *work = frame_on_top(FRAME_KERNEL, kernel.id);
+    if (!work || array_last(&work->frames)->checked || work->profiles || (count > 0 && !outputs))
+        return end_any(kernel, outputs, count, ENTRY_FRAME);
+    frame_pop(work, FRAME_KERNEL);
+    thread_leave();
+    return TIDY_OK;
 }

@@ -5,6 +5,7 @@
 #include "engine/release.h"
 #include "engine/shape.h"
 #include "ledger/access.h"
+#include "ledger/birth.h"
 #include "ledger/dtypes.h"
 #include "ledger/keys.h"
 #include "ledger/move.h"
@@ -102,24 +103,59 @@ static tidy_tensor ignore_null_key(const char *function)
     return (tidy_tensor){0};
 }
 
+/* 0, with nothing changed, if the key is live or its map is full, or when memory ran out. */
+HOT uint64_t add_plain(task *work, keys_domain *domain, const ledger_birth *birth, slot_dims dims)
+{
+    keys_stripe *stripe = keys_lock(domain->tensors, birth->key);
+    uint64_t handle = 0;
+    if (LIKELY(stripe->handles.count < stripe->handles.limit)) {
+        map_entry *place = map_locate(&stripe->handles, (uintptr_t)birth->key);
+        if (LIKELY(!place->value)) handle = birth_add_plain(birth, dims);
+        if (LIKELY(handle)) map_fill(&stripe->handles, place, (uintptr_t)birth->key, handle);
+    }
+    lock_drop(&stripe->guard);
+    if (LIKELY(handle)) task_list(work, false, (task_entry){handle, 0});
+    return handle;
+}
+
+__attribute__((noinline)) static tidy_tensor new_any(const void *key, tidy_device device_handle,
+                                                     cell_layout layout, uint32_t stack,
+                                                     entry_frame entry)
+{
+    static const char function[] = "tidy_note_new";
+    const thread_state *self = thread_enter();
+    if (!self) return lose(CLOCK_LOST_MEMORY, function);
+    if (!key) return ignore_null_key(function);
+    task *work = self->current;
+    ledger_birth birth = {.layout = layout, .place = shape_find_device(function, device_handle)};
+    if (!birth.place || shape_measure(function, &birth.layout, &birth.bytes) != TIDY_OK)
+        return lose(CLOCK_LOST_NOTE, function);
+    start_birth(work, key, &birth);
+    birth.stack = stack;
+    if (work->budget && !add_extra(work, NULL, &birth)) return lose(CLOCK_LOST_MEMORY, function);
+    tidy_tensor tensor = add(function, work, &keys_default_domain, NULL, &birth, entry);
+    thread_leave();
+    return tensor;
+}
+
 HOT_ENTRY tidy_tensor tidy_note_new(const void *key, tidy_device device_handle, tidy_dtype dtype,
                                     int rank, const int64_t *dims)
 {
-    const thread_state *self = thread_enter();
-    if (UNLIKELY(!self)) return lose(CLOCK_LOST_MEMORY, __func__);
-    if (UNLIKELY(!key)) return ignore_null_key(__func__);
-    task *work = self->current;
     ledger_birth birth = {.layout = {0, dtype, rank, dims},
-                          .place = shape_find_device(__func__, device_handle)};
-    if (UNLIKELY(!birth.place || shape_measure(__func__, &birth.layout, &birth.bytes) != TIDY_OK))
-        return lose(CLOCK_LOST_NOTE, __func__);
-    start_birth(work, key, &birth);
-    birth.stack = thread_stack(ENTRY_FRAME);
-    if (UNLIKELY(work->budget) && !add_extra(work, NULL, &birth))
-        return lose(CLOCK_LOST_MEMORY, __func__);
-    tidy_tensor tensor = add(__func__, work, keys_get_domain(0), NULL, &birth, ENTRY_FRAME);
+                          .stack = thread_first_stack(ENTRY_FRAME)};
+    birth.place = shape_device(device_handle);
+    slot_dims packed;
+    uint64_t handle = 0;
+    if (LIKELY(thread_self && key && birth.place && task_is_plain(thread_self->current, false) &&
+               shape_measure_plain(dtype, rank, dims, &birth.bytes, &packed))) {
+        start_birth(thread_self->current, key, &birth);
+        handle = add_plain(thread_self->current, &keys_default_domain, &birth, packed);
+    }
+    if (UNLIKELY(!handle))
+        return new_any(key, device_handle, (cell_layout){0, dtype, rank, dims}, birth.stack,
+                       ENTRY_FRAME);
     thread_leave();
-    return tensor;
+    return (tidy_tensor){handle};
 }
 
 /* An engine may know a tensor's size and not its type or shape, or the other way round. */
@@ -218,32 +254,56 @@ tidy_status tidy_note_update(const tidy_note *theirs)
     return status == TIDY_ERROR_OUT_OF_MEMORY ? error_no_memory(__func__) : TIDY_OK;
 }
 
-static inline void drop(keys_domain *domain, const void *key, bool whole, entry_frame entry)
+/* The stripe is locked, and `place` is the key's entry. */
+__attribute__((noinline)) static void drop_any(keys_stripe *stripe, map_entry *place, bool whole,
+                                               entry_frame entry)
 {
-    if (UNLIKELY(!domain || !key)) return;
-    keys_stripe *stripe = keys_lock(domain->tensors, key);
+    uint64_t handle = place->value;
     ledger_remains remains;
-    uint64_t handle = whole ? map_remove(&stripe->handles, (uintptr_t)key)
-                            : map_get(&stripe->handles, (uintptr_t)key);
     ledger_outcome outcome =
         whole ? ledger_dispose(handle, 0, &remains) : ledger_release(handle, &remains);
-    if (!whole && outcome == LEDGER_DISPOSED) (void)map_remove(&stripe->handles, (uintptr_t)key);
+    if (whole || outcome == LEDGER_DISPOSED) map_vacate(&stripe->handles, place);
     lock_drop(&stripe->guard);
     if (outcome != LEDGER_DISPOSED) return;
     remains.key = NULL;
-    if (UNLIKELY((remains.buffer_flags && remains.buffer_extra) || remains.sampled_site))
-        release_remains(handle, &remains, entry);
+    release_remains(handle, &remains, entry);
+    thread_leave();
+}
+
+HOT void drop(keys_domain *domain, const void *key, bool whole, entry_frame entry)
+{
+    keys_stripe *stripe = keys_lock(domain->tensors, key);
+    map_entry *place =
+        LIKELY(stripe->handles.count) ? map_locate(&stripe->handles, (uintptr_t)key) : NULL;
+    uint64_t handle = place ? place->value : 0;
+    if (UNLIKELY(!handle)) {
+        lock_drop(&stripe->guard);
+        return;
+    }
+    shard *home = NULL;
+    slot *record = shard_lock_handle(handle, &home);
+    if (UNLIKELY(!record || !death_is_plain(record, handle, TIDY_TENSOR_NOTED))) {
+        if (record) lock_drop(&home->guard);
+        drop_any(stripe, place, whole, entry);
+        return;
+    }
+    uint64_t sampled_site = death_of_plain(home, record, handle, 0);
+    lock_drop(&home->guard);
+    map_vacate(&stripe->handles, place);
+    lock_drop(&stripe->guard);
+    if (UNLIKELY(sampled_site)) release_tell_site(sampled_site, entry);
     thread_leave();
 }
 
 HOT_ENTRY void tidy_note_dispose(const void *key)
 {
-    drop(keys_get_domain(0), key, true, ENTRY_FRAME);
+    drop(&keys_default_domain, key, true, ENTRY_FRAME);
 }
 
-void tidy_note_release(tidy_domain domain, const void *key)
+HOT_ENTRY void tidy_note_release(tidy_domain handle, const void *key)
 {
-    drop(keys_get_domain(domain.id), key, false, ENTRY_FRAME);
+    keys_domain *domain = keys_get_domain(handle.id);
+    if (LIKELY(domain)) drop(domain, key, false, ENTRY_FRAME);
 }
 
 tidy_tensor tidy_note_find(tidy_domain domain, const void *key)

@@ -1,6 +1,5 @@
 #include "engine/release.h"
 
-#include "engine/storage.h"
 #include "ledger/keys.h"
 
 static void release_buffer(const ledger_remains *remains)
@@ -20,12 +19,16 @@ static void release_buffer(const ledger_remains *remains)
     if (deleter) deleter(remains->data, context);
 }
 
+void release_tell_site(uint64_t site_key, entry_frame entry)
+{
+    if (LEDGER_KEEPS_EVIDENCE && entry) engine_monitor.add_disposer(site_key, thread_stack(entry));
+}
+
 static void release_own(uint64_t handle, const ledger_remains *remains, entry_frame entry)
 {
     if ((remains->flags & TIDY_TENSOR_NOTED) && remains->key)
         keys_forget(keys_get_domain(remains->domain)->tensors, remains->key, handle);
-    if (LEDGER_KEEPS_EVIDENCE && UNLIKELY(remains->sampled_site) && entry)
-        engine_monitor.add_disposer(remains->sampled_site, thread_stack(entry));
+    if (UNLIKELY(remains->sampled_site)) release_tell_site(remains->sampled_site, entry);
     if (remains->buffer_flags) release_buffer(remains);
 }
 

@@ -1,8 +1,8 @@
 #include <tidyscope/scope.h>
 
 #include "engine/error.h"
-#include "engine/frame.h"
 #include "engine/misuse.h"
+#include "engine/sweep.h"
 #include "ledger/access.h"
 
 /* What to do when something inside the scope is still open. */
@@ -34,8 +34,17 @@ static tidy_status let_results_escape(const char *function, size_t index,
     return status;
 }
 
-static tidy_status end_scope(const char *function, tidy_scope scope, const tidy_tensor *results,
-                             size_t count, disorder policy, entry_frame entry)
+HOT void end_innermost(task *work, entry_frame entry)
+{
+    slot_owner scope = work->owner;
+    size_t first = array_last(&work->frames)->first;
+    frame_pop(work, FRAME_SCOPE);
+    sweep_scope(work, scope, first, entry);
+}
+
+__attribute__((noinline)) static tidy_status end_any_scope(const char *function, tidy_scope scope,
+                                                           const tidy_tensor *results, size_t count,
+                                                           disorder policy, entry_frame entry)
 {
     size_t index = 0;
     tidy_status status = frame_find(function, FRAME_SCOPE, scope.id, entry, &index);
@@ -44,15 +53,24 @@ static tidy_status end_scope(const char *function, tidy_scope scope, const tidy_
         return error_set(TIDY_ERROR_ARGUMENT, "%s: `results` is NULL, and `count` is not 0",
                          function);
     task *work = thread_self->current;
-    bool innermost = index + 1 == work->frames.count;
-    if (UNLIKELY(!innermost) && policy != UNWIND) status = frame_check_order(work, index, entry);
+    if (policy != UNWIND) status = frame_check_order(work, index, entry);
     if (UNLIKELY(status != TIDY_OK) && policy == REFUSE) return status;
     tidy_status escaped =
         count ? let_results_escape(function, index, results, count, entry) : TIDY_OK;
-    if (LIKELY(innermost)) frame_end_scope(work, index, entry);
-    else frame_unwind(work, index, false, entry);
+    if (index + 1 == work->frames.count) end_innermost(work, entry);
+    else sweep_unwind(work, index, false, entry);
     thread_leave();
     return status != TIDY_OK ? status : escaped;
+}
+
+HOT tidy_status end_scope(const char *function, tidy_scope scope, const tidy_tensor *results,
+                          size_t count, disorder policy, entry_frame entry)
+{
+    task *work = count == 0 ? frame_on_top(FRAME_SCOPE, scope.id) : NULL;
+    if (!work) return end_any_scope(function, scope, results, count, policy, entry);
+    end_innermost(work, entry);
+    thread_leave();
+    return TIDY_OK;
 }
 
 tidy_status tidy_scope_end(tidy_scope scope, const tidy_tensor *results, size_t count)
@@ -62,7 +80,7 @@ tidy_status tidy_scope_end(tidy_scope scope, const tidy_tensor *results, size_t 
 
 tidy_status tidy_scope_unwind(tidy_scope scope, const tidy_tensor *results, size_t count)
 {
-    return end_scope(__func__, scope, results, count, UNWIND, ENTRY_FRAME);
+    return end_any_scope(__func__, scope, results, count, UNWIND, ENTRY_FRAME);
 }
 
 void tidy_scope_leave(const tidy_scope *scope)
@@ -81,7 +99,7 @@ tidy_tensor tidy_scope_run(const char *name, tidy_tensor (*body)(void *context),
     if (!open) return (tidy_tensor){0};
     tidy_scope scope = {open->handle};
     tidy_tensor result = body(context);
-    (void)end_scope(__func__, scope, &result, 1, REPORT_AND_UNWIND, ENTRY_FRAME);
+    (void)end_any_scope(__func__, scope, &result, 1, REPORT_AND_UNWIND, ENTRY_FRAME);
     return result;
 }
 
@@ -127,6 +145,11 @@ tidy_label tidy_label_begin(const char *name)
 
 tidy_status tidy_label_end(tidy_label label)
 {
+    task *work = frame_on_top(FRAME_LABEL, label.id);
+    if (LIKELY(work)) {
+        frame_pop(work, FRAME_LABEL);
+        return TIDY_OK;
+    }
     size_t index = 0;
     tidy_status status = frame_find(__func__, FRAME_LABEL, label.id, ENTRY_FRAME, &index);
     if (status == TIDY_OK) frame_remove(thread_self->current, index);

@@ -8,20 +8,38 @@
 #include "engine/driver.h"
 #include "ledger/build.h"
 
-/* A simulated card may be larger than RAM, so its large buffers are mapped with no reserve. */
-enum { ALIGNMENT = 64, MAP_FROM_BYTES = 1 << 20 };
+enum { ALIGNMENT = 64 };
 
 static _Alignas(ALIGNMENT) char no_bytes[1];
 
 /* aligned_alloc bypasses malloc's per-thread cache, and costs several times as much. */
-static void *take_aligned(uint64_t size_bytes)
+void *storage_take_plain(uint64_t size_bytes)
 {
-    unsigned char *block =
-        size_bytes < SIZE_MAX - ALIGNMENT ? malloc(size_bytes + ALIGNMENT) : NULL;
+    if (UNLIKELY(size_bytes == 0)) return no_bytes;
+    if (UNLIKELY(size_bytes >= SIZE_MAX - ALIGNMENT)) return NULL;
+    int host_errno = REAL_ERRNO;
+    unsigned char *block = malloc(spares_round(size_bytes) + ALIGNMENT);
+    REAL_ERRNO = host_errno;
     if (!block) return NULL;
     size_t padding = ALIGNMENT - (uintptr_t)block % ALIGNMENT;
     block[padding - 1] = (unsigned char)padding;
     return block + padding;
+}
+
+void storage_give_back_plain(void *data, uint64_t size_bytes)
+{
+    if (UNLIKELY(size_bytes == 0)) return;
+    int host_errno = REAL_ERRNO;
+    unsigned char *start = data;
+    free(start - start[-1]);
+    REAL_ERRNO = host_errno;
+}
+
+void storage_free_spares(spares *kept)
+{
+    for (uint64_t size = SPARES_STEP_BYTES; spares_fit(size); size += SPARES_STEP_BYTES)
+        for (void *block = NULL; spares_take(kept, size, &block);)
+            storage_give_back_plain(block, size);
 }
 
 static void *take_from(const tidy_allocator *allocator, uint64_t size_bytes)
@@ -35,12 +53,13 @@ static void *take_from(const tidy_allocator *allocator, uint64_t size_bytes)
 bool storage_take(const device *place, uint64_t size_bytes, storage *out_storage)
 {
     const tidy_allocator *allocator = atomic_load_explicit(&place->allocator, memory_order_acquire);
-    bool mapped = !allocator && place->kind == DEVICE_SIMULATED && size_bytes >= MAP_FROM_BYTES;
+    bool mapped =
+        !allocator && place->kind == DEVICE_SIMULATED && size_bytes >= STORAGE_MAP_FROM_BYTES;
     int host_errno = REAL_ERRNO;
     void *data = NULL;
     if (UNLIKELY(size_bytes == 0)) data = no_bytes;
     else if (UNLIKELY(allocator)) data = take_from(allocator, size_bytes);
-    else data = mapped ? os_map(size_bytes) : take_aligned(size_bytes);
+    else data = mapped ? os_map(size_bytes) : storage_take_plain(size_bytes);
     REAL_ERRNO = host_errno;
     *out_storage = (storage){data, mapped, allocator};
     return data != NULL;
@@ -50,11 +69,9 @@ void storage_give_back(storage block, uint64_t size_bytes)
 {
     if (UNLIKELY(size_bytes == 0)) return;
     int host_errno = REAL_ERRNO;
-    unsigned char *data = block.data;
-    if (UNLIKELY(block.allocator))
-        block.allocator->release(block.allocator->context, data, size_bytes);
-    else if (UNLIKELY(block.mapped)) os_unmap(data, size_bytes);
-    else free(data - data[-1]);
+    if (block.allocator) block.allocator->release(block.allocator->context, block.data, size_bytes);
+    else if (block.mapped) os_unmap(block.data, size_bytes);
+    else storage_give_back_plain(block.data, size_bytes);
     REAL_ERRNO = host_errno;
 }
 

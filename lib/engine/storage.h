@@ -2,6 +2,7 @@
 #ifndef ENGINE_STORAGE_H
 #define ENGINE_STORAGE_H
 
+#include "engine/spares.h"
 #include "ledger/device.h"
 
 typedef struct storage {
@@ -9,6 +10,14 @@ typedef struct storage {
     bool mapped;
     const tidy_allocator *allocator; /* NULL for the built-in one */
 } storage;
+
+/* A simulated card may be larger than RAM, so its large buffers are mapped with no reserve. */
+enum { STORAGE_MAP_FROM_BYTES = 1 << 20 };
+
+/* Plain storage is from the built-in allocator, and not mapped. NULL when memory ran out. */
+void *storage_take_plain(uint64_t size_bytes);
+void storage_give_back_plain(void *data, uint64_t size_bytes);
+void storage_free_spares(spares *kept);
 
 /* False when the allocator refuses. */
 bool storage_take(const device *place, uint64_t size_bytes, storage *out_storage);

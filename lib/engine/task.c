@@ -2,9 +2,9 @@
 
 #include "engine/dry_run.h"
 #include "engine/error.h"
-#include "engine/frame.h"
 #include "engine/misuse.h"
 #include "engine/profile.h"
+#include "engine/sweep.h"
 #include "ledger/access.h"
 #include "ledger/names.h"
 
@@ -244,7 +244,7 @@ tidy_status tidy_task_dispose(tidy_task handle)
     }
     if (self->current == work) self->current = self->own;
     status = report_left_open(work, ENTRY_FRAME);
-    frame_unwind(work, 0, true, ENTRY_FRAME);
+    sweep_unwind(work, 0, true, ENTRY_FRAME);
     free_task(work);
     thread_leave();
     return status;

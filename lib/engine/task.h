@@ -99,6 +99,16 @@ void task_read_mail(task *work);
 /* Drops dead entries, and grows the list if that frees too little. */
 bool task_make_room(task *work, task_entries *list);
 
+/* Whether a new tensor is real, counts against no budget, and has room in the lists. */
+HOT bool task_is_plain(const task *work, bool ownable)
+{
+    return LIKELY(!work->budget) &&
+           (!ownable ||
+            (LIKELY(!work->dry.tally) &&
+             (!work->owner.depth || LIKELY(work->owned.count < work->owned.capacity)))) &&
+           (!work->checked_kernels || LIKELY(work->made.count < work->made.capacity));
+}
+
 /* Call it before the tensor is made, so that listing it cannot fail. */
 static inline bool task_reserve(task *work, bool ownable)
 {

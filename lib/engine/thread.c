@@ -5,6 +5,7 @@
 #include "engine/error.h"
 #include "engine/paging.h"
 #include "engine/pool.h"
+#include "engine/storage.h"
 #include "engine/task.h"
 #include "ledger/dtypes.h"
 #include "ledger/keys.h"
@@ -27,6 +28,7 @@ static void detach(void *state)
     if (self->own) task_end_with_thread(self->own);
     shard_detach();
     thread_self = NULL;
+    storage_free_spares(&self->blocks);
     mem_free(self);
 }
 

@@ -3,6 +3,7 @@
 #define ENGINE_THREAD_H
 
 #include "engine/hooks.h"
+#include "engine/spares.h"
 #include "ledger/clock.h"
 #include "stack/capture.h"
 
@@ -11,13 +12,14 @@ enum { THREAD_ERROR_BYTES = 1024 };
 typedef struct thread_state {
     struct task *current;
     struct task *own;
+    spares blocks;
     tidy_status status;
     char error[THREAD_ERROR_BYTES];
 } thread_state;
 
 extern _Thread_local thread_state *thread_self;
 
-thread_state *thread_attach(void);
+COLD thread_state *thread_attach(void);
 
 /* NULL, with the error set, only when there was no memory for a new thread's state. */
 static inline thread_state *thread_enter(void)
@@ -39,6 +41,12 @@ typedef const void *entry_frame;
 static inline uint32_t thread_stack(entry_frame entry)
 {
     return LEDGER_KEEPS_EVIDENCE && entry ? stack_capture(entry) : 0;
+}
+
+/* For a call that has not yet entered: the options, which set the depth, are read on entering. */
+HOT uint32_t thread_first_stack(entry_frame entry)
+{
+    return LEDGER_KEEPS_EVIDENCE && LIKELY(thread_enter()) ? stack_capture(entry) : 0;
 }
 
 #endif

@@ -39,7 +39,7 @@ tidy_tensor tidy_variable_new(tidy_tensor initial, const char *name)
     draft.birth.flags = TIDY_TENSOR_VARIABLE | TIDY_TENSOR_KEPT | (info.flags & TIDY_TENSOR_DRY);
     draft.birth.owner = (slot_owner){.task = draft.birth.owner.task};
     draft.birth.name = LEDGER_KEEPS_EVIDENCE && name ? names_child(0, name) : 0;
-    if (!creation_admit(&draft, ENTRY_FRAME) || !creation_ensure_extra(&draft))
+    if (!creation_admit(&draft, thread_stack(ENTRY_FRAME)) || !creation_ensure_extra(&draft))
         return creation_abandon(&draft);
     uint64_t pin = draft.birth.extra->pin = pin_value(__func__, initial, &draft.birth, ENTRY_FRAME);
     if (!pin) return creation_abandon(&draft);

@@ -12,6 +12,15 @@
 /* For a function whose callees in the same file, or in headers, are all to be inlined. */
 #define HOT_ENTRY __attribute__((flatten))
 
+/* For a piece of the hot path. Once it is inlined, what its caller rules out costs nothing. */
+#define HOT static inline __attribute__((always_inline))
+
+/* For what the hot path seldom calls, so that it keeps its values in registers. */
+#define COLD __attribute__((cold, noinline))
+
+/* Keeps a value in a register, where GCC would split it, or work it out again at each use. */
+#define KEEP_IN_REGISTER(value) __asm__("" : "+r"(value))
+
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 

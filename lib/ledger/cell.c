@@ -24,6 +24,7 @@ uint8_t cell_choose_tally(cell *counts, const cell_layout *layout)
     tally->path = layout->path;
     tally->dtype = layout->dtype;
     tally->rank = stored ? layout->rank : -1;
+    tally->packed = slot_dims_pack(tally->rank, layout->dims);
     tally->high_tensors = tally->tensors;
     return counts->last_tally = chosen;
 }

@@ -8,6 +8,7 @@
 #include "base/array.h"
 #include "ledger/account.h"
 #include "ledger/clock.h"
+#include "ledger/slot.h"
 #include "profile/profile.h"
 
 /* The live tensors of one interval. Deaths since the cell's latest birth may be a teardown, so they
@@ -33,6 +34,7 @@ typedef struct cell_tally {
     uint32_t path;
     tidy_dtype dtype;
     int rank;
+    slot_dims packed;
     uint64_t tensors;
     uint64_t high_tensors;
     ARRAY(int64_t) dims;
@@ -43,13 +45,15 @@ typedef struct cell {
     profile_sample open;
     cell_cohort newest;
     uint64_t total_births;
+    uint64_t total_deaths;
     uint64_t churn;       /* the shard's disposals, scope ends and the steps, at the latest birth */
     uint64_t last_effort; /* the shard's births, likewise */
     uint64_t record_tensors;
     uint64_t record_bytes;
     uint64_t longest_life_ticks;
     uint64_t pending_life_ticks; /* since the latest birth */
-    uint32_t owner;
+    uint32_t number;             /* its place in the shard's cells, from 1 */
+    uint16_t owner;
     bool dirty;
     bool varied;
     bool noted;
@@ -65,7 +69,6 @@ typedef struct cell {
 
     ARRAY(cell_cohort) cohorts; /* of closed intervals, the oldest first */
     uint64_t first_bytes;       /* at the start of the open interval */
-    uint64_t total_deaths;
     uint64_t total_pagings;
     uint64_t kept_tensors;
     uint64_t kept_bytes;
@@ -90,7 +93,7 @@ typedef struct cell {
 } cell;
 
 uint8_t cell_choose_tally(cell *counts, const cell_layout *layout);
-void cell_set_record(cell *counts, uint64_t effort);
+COLD void cell_set_record(cell *counts, uint64_t effort);
 void cell_count_paging(cell *counts, uint64_t bytes);
 cell_cohort *cell_cohort_of(cell *counts, uint64_t birth_tick);
 
@@ -110,40 +113,49 @@ static inline bool cell_tally_matches(const cell_tally *tally, const cell_layout
     return true;
 }
 
-/* Returns the tally that the tensor is counted in. */
-static inline uint8_t cell_count_birth(cell *counts, const cell_layout *layout, uint64_t bytes,
-                                       uint64_t churn, uint64_t effort)
+HOT void cell_count_birth(cell *counts, uint64_t bytes, uint64_t churn, uint64_t effort)
 {
     profile_sample *open = &counts->open;
-    if (open->tensors < open->low_tensors) open->low_tensors = open->tensors;
-    if (open->bytes < open->low_bytes) open->low_bytes = open->bytes;
+    uint64_t tensors = open->tensors;
+    uint64_t all_bytes = open->bytes;
+    if (UNLIKELY(tensors < open->low_tensors)) open->low_tensors = tensors;
+    if (UNLIKELY(all_bytes < open->low_bytes)) open->low_bytes = all_bytes;
     open->births++;
-    open->tensors++;
-    open->bytes += bytes;
-    if (open->tensors > open->high_tensors) open->high_tensors = open->tensors;
-    if (open->bytes > open->high_bytes) open->high_bytes = open->bytes;
+    open->tensors = ++tensors;
+    open->bytes = all_bytes += bytes;
+    if (UNLIKELY(tensors > open->high_tensors)) open->high_tensors = tensors;
+    if (UNLIKELY(all_bytes > open->high_bytes)) open->high_bytes = all_bytes;
     open->rounds += counts->churn != churn;
     open->effort += effort - counts->last_effort;
     counts->churn = churn;
     counts->last_effort = effort;
     counts->total_births++;
     if (counts->newest.alive++ == 0) counts->newest.first_effort = effort;
-    if (counts->pending_life_ticks > counts->longest_life_ticks)
+    if (UNLIKELY(counts->pending_life_ticks > counts->longest_life_ticks))
         counts->longest_life_ticks = counts->pending_life_ticks;
-    if (UNLIKELY(open->tensors > counts->record_tensors || open->bytes > counts->record_bytes))
+    if (UNLIKELY(tensors > counts->record_tensors || all_bytes > counts->record_bytes))
         cell_set_record(counts, effort);
+}
 
+/* Counts a new tensor in a tally, and returns which. The slot has all but its wide dims. */
+HOT uint8_t cell_count_layout(cell *counts, const slot *record, const int64_t *dims)
+{
     uint8_t index = counts->last_tally;
-    if (UNLIKELY(!cell_tally_matches(&counts->tallies[index], layout)))
-        index = cell_choose_tally(counts, layout);
     cell_tally *tally = &counts->tallies[index];
-    if (++tally->tensors > tally->high_tensors) tally->high_tensors = tally->tensors;
+    if (UNLIKELY(tally->path != record->path || tally->dtype != record->dtype ||
+                 tally->rank != record->rank || tally->packed.pairs[0] != record->dims.pairs[0] ||
+                 tally->packed.pairs[1] != record->dims.pairs[1] || slot_dims_wide(record->dims))) {
+        index = cell_choose_tally(counts,
+                                  &(cell_layout){record->path, record->dtype, record->rank, dims});
+        tally = &counts->tallies[index];
+    }
+    if (UNLIKELY(++tally->tensors > tally->high_tensors)) tally->high_tensors = tally->tensors;
     return index;
 }
 
 /* Bytes leave with the buffer, which may be later. */
-static inline void cell_count_death(cell *counts, uint8_t tally, uint64_t birth_tick,
-                                    uint64_t now_tick, uint64_t effort)
+HOT void cell_count_death(cell *counts, uint8_t tally, uint64_t birth_tick, uint64_t now_tick,
+                          uint64_t effort)
 {
     counts->open.deaths++;
     counts->open.tensors--;
@@ -156,7 +168,7 @@ static inline void cell_count_death(cell *counts, uint8_t tally, uint64_t birth_
     /* Lives go by the thread's own ticks, so that one does not stretch while it is descheduled. */
     uint64_t life_ticks = now_tick > birth_tick ? now_tick - birth_tick : 0;
     if (life_ticks > effort - cohort->first_effort) life_ticks = effort - cohort->first_effort;
-    if (life_ticks > counts->pending_life_ticks) counts->pending_life_ticks = life_ticks;
+    if (UNLIKELY(life_ticks > counts->pending_life_ticks)) counts->pending_life_ticks = life_ticks;
     cohort->alive--;
     cohort->dying = cohort->stamp == counts->total_births ? cohort->dying + 1 : 1;
     cohort->stamp = counts->total_births;

@@ -4,11 +4,11 @@
 
 #include "ledger/clock.h"
 
-static device all = {.number = DEVICE_ALL, .name = "all devices"};
+device device_all = {.number = DEVICE_ALL, .name = "all devices"};
 static device host = {.number = DEVICE_HOST, .name = "host"};
 
 lock device_guard;
-device *_Atomic device_table[DEVICE_MAX] = {&all, &host};
+device *_Atomic device_table[DEVICE_MAX] = {&device_all, &host};
 static _Atomic size_t count = 2;
 
 size_t device_count(void)
@@ -76,7 +76,7 @@ void device_change_reserve(device *place, uint64_t old_bytes, uint64_t new_bytes
     int64_t driver_bytes = place->claimed ? LOAD(place->driver_bytes) : 0;
     uint64_t reserved_bytes = driver_bytes > 0 ? (uint64_t)driver_bytes : 0;
     if (place->pool_bytes > reserved_bytes) reserved_bytes = place->pool_bytes;
-    all.reserved_bytes += reserved_bytes - place->reserved_bytes;
+    device_all.reserved_bytes += reserved_bytes - place->reserved_bytes;
     place->reserved_bytes = reserved_bytes;
     if (place->reserved_bytes > place->high_reserved_bytes)
         place->high_reserved_bytes = place->reserved_bytes;

@@ -52,13 +52,18 @@ typedef struct device {
 } device;
 
 extern lock device_guard;
+extern device device_all;
 extern device *_Atomic device_table[DEVICE_MAX];
+
+static inline device *device_known(uint16_t number)
+{
+    return atomic_load_explicit(&device_table[number], memory_order_acquire);
+}
 
 /* NULL for what is no device. */
 static inline device *device_get(uint64_t number)
 {
-    return number < DEVICE_MAX ? atomic_load_explicit(&device_table[number], memory_order_acquire)
-                               : NULL;
+    return number < DEVICE_MAX ? device_known((uint16_t)number) : NULL;
 }
 
 /* Counts number 0 too. */

@@ -4,9 +4,9 @@
 
 #include "base/array.h"
 
-static keys_domain default_domain;
+keys_domain keys_default_domain;
 static lock domains_guard;
-keys_domain *_Atomic keys_domains[KEYS_MAX_DOMAINS] = {&default_domain};
+keys_domain *_Atomic keys_domains[KEYS_MAX_DOMAINS] = {&keys_default_domain};
 
 uint32_t keys_open_domain(const char *name)
 {

@@ -20,6 +20,7 @@ typedef struct keys_domain {
     const char *name;
 } keys_domain;
 
+extern keys_domain keys_default_domain;
 extern keys_domain *_Atomic keys_domains[KEYS_MAX_DOMAINS];
 
 /* NULL for what is no domain. Number 0 always is one. */

@@ -9,6 +9,8 @@
 
 enum { MAX_NAMES = 1 << 16, BUCKETS = 2 * MAX_NAMES, MAX_NAME_BYTES = 1023, MAX_PATH_BYTES = 4095 };
 
+enum { GUESS_BITS = 12 };
+
 /* Each coarser form of a name may fill the table further. */
 typedef struct allowance {
     uint32_t names;
@@ -29,6 +31,7 @@ typedef struct name_node {
 lock names_guard;
 static name_node *nodes[MAX_NAMES];
 static _Atomic uint16_t buckets[BUCKETS];
+static _Atomic uint16_t guesses[1 << GUESS_BITS]; /* by the address of a name, and its parent */
 static _Atomic uint32_t node_count;
 static _Atomic size_t node_bytes;
 
@@ -103,11 +106,26 @@ __attribute__((noinline)) static uint32_t generalize(uint32_t parent, const char
     return id ? id : parent;
 }
 
-uint32_t names_child(uint32_t parent, const char *name)
+__attribute__((noinline)) static uint32_t look_up(uint32_t parent, const char *name,
+                                                  _Atomic uint16_t *guess)
 {
     size_t length = strnlen(name, MAX_NAME_BYTES);
     uint32_t id = find_or_add(parent, name, length, exact_names);
-    return LIKELY(id) ? id : generalize(parent, name, length);
+    if (UNLIKELY(!id)) return generalize(parent, name, length);
+    atomic_store_explicit(guess, (uint16_t)id, memory_order_release);
+    return id;
+}
+
+/* Most names are constants, so what an address held before is tried first, with no hashing. */
+uint32_t names_child(uint32_t parent, const char *name)
+{
+    uint64_t hash = ((uintptr_t)name + ((uint64_t)parent << 32)) * 0x9e3779b97f4a7c15U;
+    _Atomic uint16_t *guess = &guesses[hash >> (64 - GUESS_BITS)];
+    uint32_t id = atomic_load_explicit(guess, memory_order_acquire);
+    const name_node *node = nodes[id];
+    if (LIKELY(id && node->parent == parent && strcmp(node->text + node->leaf_start, name) == 0))
+        return id;
+    return look_up(parent, name, guess);
 }
 
 const char *names_text(uint32_t id)

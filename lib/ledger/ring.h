@@ -19,7 +19,7 @@ typedef struct ring_event {
 } ring_event;
 
 /* With the tensor's shard locked. */
-void ring_add(const shard *home, const slot *record, bool birth);
+COLD void ring_add(const shard *home, const slot *record, bool birth);
 
 static inline void ring_note(const shard *home, const slot *record, bool birth)
 {

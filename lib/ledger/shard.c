@@ -37,7 +37,7 @@ static void flush(shard *home)
     shard_flush_ticks(home);
     for (size_t i = 0; i < home->gauges.capacity; i++) {
         gauge *share = &home->gauges.items[i];
-        if (share->bytes != share->published_bytes) shard_publish(share, device_get(i));
+        if (share->unpublished_bytes) gauge_publish(share, device_get(i));
     }
 }
 
@@ -53,6 +53,11 @@ void shard_detach(void)
     lock_drop(&home->guard);
     lock_drop(&list_guard);
     shard_of_thread = NULL;
+}
+
+bool shard_add_gauge(shard *home, const device *place)
+{
+    return array_reserve(&home->gauges, (size_t)place->number + 1);
 }
 
 uint32_t shard_take_fresh_slot(shard *home)
@@ -72,17 +77,17 @@ uint32_t shard_take_fresh_slot(shard *home)
     return number * SHARD_CHUNK_SLOTS;
 }
 
-uint32_t shard_add_cell(shard *home, uint64_t site_key)
+cell *shard_add_cell(shard *home, uint64_t site_key)
 {
     site_key = sites_admit(site_key);
-    uint32_t known = (uint32_t)map_get(&home->cells_by_site, site_key);
+    cell *known = (cell *)(uintptr_t)map_get(&home->cells_by_site, site_key);
     if (known) return known;
     cell *counts = mem_new(1, sizeof *counts);
     if (!counts || !array_reserve(&home->cells, home->cells.count + 1) ||
-        !map_put(&home->cells_by_site, site_key, home->cells.count + 1, NULL)) {
+        !map_put(&home->cells_by_site, site_key, (uintptr_t)counts, NULL)) {
         mem_free(counts);
         clock_flag(CLOCK_LOST_MEMORY);
-        return 0;
+        return NULL;
     }
     counts->stack = (uint32_t)(site_key >> 32);
     counts->kernel = (uint16_t)(site_key >> 16);
@@ -91,7 +96,8 @@ uint32_t shard_add_cell(shard *home, uint64_t site_key)
     counts->churn = UINT64_MAX;
 
     home->cells.items[home->cells.count++] = counts;
-    return (uint32_t)home->cells.count;
+    counts->number = (uint32_t)home->cells.count;
+    return counts;
 }
 
 /* A batch never runs past the end of the interval, so one thread's intervals are exact. */
@@ -104,12 +110,6 @@ void shard_flush_ticks(shard *home)
     uint64_t left = due > ticks ? due - ticks : 1;
     home->unflushed_ticks = 0;
     home->tick_quota = left < CLOCK_BATCH_TICKS ? (uint32_t)left : CLOCK_BATCH_TICKS;
-}
-
-void shard_publish(gauge *share, device *place)
-{
-    FETCH_ADD(place->published_bytes, share->bytes - share->published_bytes);
-    share->published_bytes = share->bytes;
 }
 
 shard *shard_lock_all(void)
@@ -144,18 +144,18 @@ static uint64_t settle_device(device *place)
         gauge *share = &home->gauges.items[place->number];
         sum.tensors += share->tensors;
         sum.buffers += share->buffers;
-        sum.bytes += share->bytes;
+        sum.published_bytes += share->published_bytes;
         sum.high_tensors += larger(share->high_tensors, share->tensors);
         sum.high_bytes = larger(sum.high_bytes, share->high_bytes);
         sum.moves += share->moves;
         sum.moved_bytes += share->moved_bytes;
         share->high_tensors = share->high_bytes = share->moves = share->moved_bytes = 0;
     }
-    uint64_t high_bytes = larger(sum.high_bytes, sum.bytes);
+    uint64_t high_bytes = larger(sum.high_bytes, sum.published_bytes);
     profile_device_sample *open = &place->open;
     open->tensors = sum.tensors;
     open->buffers = sum.buffers;
-    open->bytes = sum.bytes;
+    open->bytes = sum.published_bytes;
     open->high_tensors = larger(open->high_tensors, sum.high_tensors);
     open->high_bytes = larger(open->high_bytes, high_bytes);
     open->moves += sum.moves;

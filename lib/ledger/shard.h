@@ -7,25 +7,13 @@
 #include "base/lock.h"
 #include "base/map.h"
 #include "ledger/cell.h"
-#include "ledger/device.h"
+#include "ledger/gauge.h"
 #include "ledger/slot.h"
 
-enum { SHARD_CHUNK_SLOTS = 1024, SHARD_BATCH_BYTES = 1 << 20, SHARD_GRAVES = 1024 };
+enum { SHARD_CHUNK_SLOTS = 1024, SHARD_GRAVES = 1024 };
 
 /* So many threads beside the first get a shard that no other has had. */
 enum { SHARD_THREADS_KEPT_APART = 16 };
-
-/* A shard's share of one device. Highs and moves are since the last settling. */
-typedef struct gauge {
-    uint64_t tensors;
-    uint64_t buffers;
-    uint64_t bytes;
-    uint64_t published_bytes;
-    uint64_t high_tensors;
-    uint64_t high_bytes; /* of the whole device, as far as this shard could see */
-    uint64_t moves;
-    uint64_t moved_bytes;
-} gauge;
 
 typedef struct grave {
     uint64_t handle;
@@ -40,7 +28,7 @@ typedef struct shard {
     uint64_t births;
     uint64_t deaths;
     _Atomic uint64_t scope_ends; /* which only its own thread counts, with no lock */
-    map cells_by_site;
+    map cells_by_site;           /* to their addresses */
     ARRAY(cell *) cells;
     ARRAY(gauge) gauges; /* by device; all of its capacity is in use */
     cell *dirty_cells;
@@ -77,10 +65,12 @@ static inline slot *shard_lock_handle(uint64_t handle, shard **out_shard)
     shard_chunk *chunk = shard_chunk_of(handle_slot(handle));
     if (UNLIKELY(!chunk)) return NULL;
     slot *record = &chunk->slots[handle_slot(handle) % SHARD_CHUNK_SLOTS];
-    lock_take(&chunk->home->guard);
-    *out_shard = chunk->home;
+    shard *home = *out_shard = chunk->home;
+    KEEP_IN_REGISTER(record);
+    if (!record) __builtin_unreachable();
+    lock_take(&home->guard);
     if (LIKELY(LOAD(record->tag) == handle_live_tag(handle))) return record;
-    lock_drop(&chunk->home->guard);
+    lock_drop(&home->guard);
     return NULL;
 }
 
@@ -100,11 +90,37 @@ static inline slot *shard_lock_buffer(uint64_t ticket, shard **out_shard)
 bool shard_attach(void);
 void shard_detach(void);
 
-/* The rest need the shard's lock. Those that return 0 or false have run out of memory. */
-uint32_t shard_take_fresh_slot(shard *home);
-uint32_t shard_add_cell(shard *home, uint64_t site_key);
-void shard_flush_ticks(shard *home);
-void shard_publish(gauge *share, device *place);
+/* The rest need the shard's lock. Those that return 0, false or NULL have run out of memory. */
+COLD bool shard_add_gauge(shard *home, const device *place);
+COLD uint32_t shard_take_fresh_slot(shard *home);
+COLD cell *shard_add_cell(shard *home, uint64_t site_key);
+COLD void shard_flush_ticks(shard *home);
+
+/* The shard has a gauge for the device. */
+HOT void shard_add_bytes(shard *home, device *place, gauge *share, uint64_t bytes, bool own_shard)
+{
+    gauge *all = &home->gauges.items[DEVICE_ALL];
+    (void)gauge_add_bytes(share, place, bytes, own_shard);
+    if (gauge_add_bytes(all, &device_all, bytes, own_shard) &&
+        all->high_bytes > LOAD(clock_state.due_bytes))
+        clock_want_close();
+}
+
+HOT void shard_remove_bytes(shard *home, device *place, gauge *share, uint64_t bytes)
+{
+    bool own_shard = home == shard_of_thread;
+    gauge_remove_bytes(share, place, bytes, own_shard);
+    gauge_remove_bytes(&home->gauges.items[DEVICE_ALL], &device_all, bytes, own_shard);
+}
+
+/* A slot whose generations are used up is retired, so that no handle is ever given out twice. */
+HOT void shard_free_slot(shard *home, slot *record, uint32_t number)
+{
+    record->flags = 0;
+    if (UNLIKELY(LOAD(record->tag) == 2 * HANDLE_LAST_GENERATION)) return;
+    record->next = home->free_slot;
+    home->free_slot = number;
+}
 
 static inline uint64_t shard_site_key(uint32_t stack, uint32_t kernel, uint16_t place)
 {
@@ -116,15 +132,20 @@ static inline cell *shard_cell(const shard *home, const slot *record)
     return LEDGER_KEEPS_EVIDENCE && record->cell ? home->cells.items[record->cell - 1] : NULL;
 }
 
-/* As shard_cell, for a cell that is about to change. */
-static inline cell *shard_touch_cell(shard *home, const slot *record)
+/* For a cell that is about to change. */
+HOT void shard_mark_dirty(shard *home, cell *counts)
 {
-    cell *counts = shard_cell(home, record);
-    if (counts && UNLIKELY(!counts->dirty)) {
-        counts->dirty = true;
-        counts->next_dirty = home->dirty_cells;
-        home->dirty_cells = counts;
-    }
+    if (LIKELY(counts->dirty)) return;
+    counts->dirty = true;
+    counts->next_dirty = home->dirty_cells;
+    home->dirty_cells = counts;
+}
+
+HOT cell *shard_touch_cell(shard *home, const slot *record)
+{
+    if (!LEDGER_KEEPS_EVIDENCE || UNLIKELY(!record->cell)) return NULL;
+    cell *counts = home->cells.items[record->cell - 1];
+    shard_mark_dirty(home, counts);
     return counts;
 }
 

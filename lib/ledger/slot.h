@@ -13,15 +13,36 @@
 /* The low flags are the public TIDY_TENSOR_*. */
 enum {
     SLOT_PUBLIC_FLAGS = 0x1f,
-    SLOT_BUFFER = 1 << 5,   /* it holds a buffer that is in use */
-    SLOT_PIN = 1 << 6,      /* no tensor: it only keeps a buffer alive, for a variable */
-    SLOT_MAPPED = 1 << 7,   /* its data came from os_map */
-    SLOT_ADOPTED = 1 << 8,  /* its data is a foreign handle */
-    SLOT_REPORTED = 1 << 9, /* as a kernel's leak */
-    SLOT_WIDE = 1 << 10     /* its dims are in `extra` */
+    SLOT_BUFFER = 1 << 5,  /* it holds a buffer that is in use */
+    SLOT_PIN = 1 << 6,     /* no tensor: it only keeps a buffer alive, for a variable */
+    SLOT_MAPPED = 1 << 7,  /* its data came from os_map */
+    SLOT_ADOPTED = 1 << 8, /* its data is a foreign handle */
+    SLOT_REPORTED = 1 << 9 /* as a kernel's leak */
 };
 
+/* Up to four dims of 32 bits, the rest zero. A wider shape has all bits set, which as a shape would
+ * overflow any size. */
 enum { SLOT_INLINE_RANK = 4 };
+
+typedef struct slot_dims {
+    uint64_t pairs[SLOT_INLINE_RANK / 2];
+} slot_dims;
+
+static inline bool slot_dims_wide(slot_dims dims)
+{
+    return (dims.pairs[0] & dims.pairs[1]) == UINT64_MAX;
+}
+
+static inline slot_dims slot_dims_pack(int rank, const int64_t *dims)
+{
+    slot_dims packed = {{0, 0}};
+    for (int i = 0; i < rank; i++) {
+        if (i == SLOT_INLINE_RANK || (uint64_t)dims[i] > UINT32_MAX)
+            return (slot_dims){{UINT64_MAX, UINT64_MAX}};
+        packed.pairs[i / 2] |= (uint64_t)dims[i] << i % 2 * 32;
+    }
+    return packed;
+}
 
 /* What few tensors have. */
 typedef struct slot_extra {
@@ -72,7 +93,7 @@ typedef struct slot {
     uint8_t tally;
     tidy_dtype dtype;
     int32_t rank;
-    uint32_t dims[SLOT_INLINE_RANK];
+    slot_dims dims; /* if wide, they are in `extra` */
 } slot;
 
 _Static_assert(sizeof(slot) <= 96, "with its key, a tensor must stay within 128 bytes");

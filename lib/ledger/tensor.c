@@ -1,191 +1,72 @@
 #include "ledger/tensor.h"
 
-#include <string.h>
-
-#include "ledger/ring.h"
-
-#define HOT static inline __attribute__((always_inline))
-
-enum { SAMPLE_EVERY_DEATHS = 1 << 16 };
-
-HOT uint64_t change_gauge(gauge *share, device *place, uint64_t change, bool own_shard)
-{
-    share->bytes += change;
-    uint64_t unpublished = share->bytes - share->published_bytes;
-    if (UNLIKELY(unpublished + SHARD_BATCH_BYTES > 2 * (uint64_t)SHARD_BATCH_BYTES || !own_shard)) {
-        shard_publish(share, place);
-        unpublished = 0;
-    }
-    return LOAD(place->published_bytes) + unpublished;
-}
-
-HOT void add_bytes(shard *home, device *place, uint64_t bytes)
-{
-    bool own_shard = home == shard_of_thread;
-    gauge *share = &home->gauges.items[place->number];
-    uint64_t now = change_gauge(share, place, bytes, own_shard);
-    if (now > share->high_bytes) share->high_bytes = now;
-    gauge *all = &home->gauges.items[DEVICE_ALL];
-    now = change_gauge(all, device_get(DEVICE_ALL), bytes, own_shard);
-    if (UNLIKELY(now > all->high_bytes)) {
-        all->high_bytes = now;
-        if (now > LOAD(clock_state.due_bytes)) clock_want_close();
-    }
-}
-
-HOT void remove_bytes(shard *home, device *place, uint64_t bytes)
-{
-    bool own_shard = home == shard_of_thread;
-    (void)change_gauge(&home->gauges.items[place->number], place, -bytes, own_shard);
-    (void)change_gauge(&home->gauges.items[DEVICE_ALL], device_get(DEVICE_ALL), -bytes, own_shard);
-}
+#include "ledger/birth.h"
+#include "ledger/death.h"
 
 void ledger_change_bytes(shard *home, device *place, uint64_t change)
 {
-    if ((int64_t)change < 0) remove_bytes(home, place, -change);
-    else add_bytes(home, place, change);
+    gauge *share = &home->gauges.items[place->number];
+    if ((int64_t)change < 0) shard_remove_bytes(home, place, share, -change);
+    else shard_add_bytes(home, place, share, change, home == shard_of_thread);
 }
 
-HOT bool store_dims(slot *record, int rank, const int64_t *dims)
+bool ledger_store_dims(slot *record, int rank, const int64_t *dims)
 {
-    uint64_t all_bits = rank > SLOT_INLINE_RANK ? UINT64_MAX : 0;
-    for (int i = 0; i < rank && i < SLOT_INLINE_RANK; i++) all_bits |= (uint64_t)dims[i];
-    if (LIKELY(all_bits <= UINT32_MAX)) {
-        for (int i = 0; i < rank; i++) record->dims[i] = (uint32_t)dims[i];
-        record->flags &= (uint16_t)~SLOT_WIDE;
-    } else {
+    slot_dims packed = slot_dims_pack(rank, dims);
+    if (UNLIKELY(slot_dims_wide(packed))) {
         int64_t *copy = mem_copy(dims, (size_t)rank, sizeof *dims);
-        if (copy && !record->extra) record->extra = mem_new(1, sizeof *record->extra);
-        if (!copy || !record->extra) {
+        if (!copy || !ledger_ensure_extra(record)) {
             mem_free(copy);
             return false;
         }
         mem_free(record->extra->dims);
         record->extra->dims = copy;
-        record->flags |= SLOT_WIDE;
     }
+    record->dims = packed;
     record->rank = rank;
     return true;
-}
-
-bool ledger_store_dims(slot *record, int rank, const int64_t *dims)
-{
-    return store_dims(record, rank, dims);
 }
 
 void ledger_load_dims(const slot *record, int64_t *out_dims)
 {
     for (int i = 0; i < record->rank; i++)
-        out_dims[i] = record->flags & SLOT_WIDE ? record->extra->dims[i] : record->dims[i];
+        out_dims[i] = slot_dims_wide(record->dims)
+                          ? record->extra->dims[i]
+                          : (uint32_t)(record->dims.pairs[i / 2] >> i % 2 * 32);
 }
 
-/* A slot whose generations are used up is retired, so that no handle is ever given out twice. */
-HOT void free_slot(shard *home, slot *record, uint32_t number)
+static void free_slot(shard *home, slot *record, uint32_t number)
 {
-    record->flags = 0;
     record->extra = NULL;
-    if (UNLIKELY(LOAD(record->tag) / 2 == HANDLE_LAST_GENERATION)) return;
-    record->next = home->free_slot;
-    home->free_slot = number;
+    shard_free_slot(home, record, number);
 }
 
-HOT void count_in_site(shard *home, slot *record, const ledger_birth *birth, uint64_t own_bytes,
-                       uint64_t steps)
+/* Returns the handle. `buffer` is the one that it shares, if it holds none itself. */
+HOT uint64_t create(shard *home, const ledger_birth *birth, bool holds, uint32_t buffer)
 {
-    uint64_t key = shard_site_key(birth->stack, birth->kernel, birth->place->number);
-    record->cell = (uint32_t)map_get(&home->cells_by_site, key);
-    if (UNLIKELY(!record->cell)) record->cell = shard_add_cell(home, key);
-    if (record->flags & SLOT_PIN) return;
-    cell *counts = shard_touch_cell(home, record);
-    if (UNLIKELY(!counts)) return;
-    record->tally = cell_count_birth(counts, &birth->layout, own_bytes,
-                                     home->deaths + LOAD(home->scope_ends) + steps, ++home->births);
-    counts->owner = birth->owner.path;
-    counts->noted = birth->flags & TIDY_TENSOR_NOTED;
-    if (UNLIKELY(birth->flags & TIDY_TENSOR_KEPT)) {
-        counts->kept_tensors++;
-        counts->ever_kept++;
-    }
-    if (LIKELY(!birth->extra)) return;
-    if (birth->name) counts->name = birth->name;
-    if (birth->extra->budget != counts->budget) {
-        account_release(counts->budget);
-        counts->budget = account_retain(birth->extra->budget);
-    }
-}
-
-HOT void count_on_device(shard *home, const ledger_birth *birth, uint64_t own_bytes, bool holds)
-{
-    device *place = birth->place;
-    gauge *share = &home->gauges.items[place->number];
-    if (++share->tensors > share->high_tensors) share->high_tensors = share->tensors;
-    if (holds) {
-        share->buffers++;
-        add_bytes(home, place, own_bytes);
-    }
-    if (UNLIKELY(LOAD(place->limited)) && !birth->admitted) {
-        FETCH_ADD(place->exact_tensors, 1);
-        FETCH_ADD(place->exact_bytes, own_bytes);
-    }
-}
-
-/* Returns the new slot's number. `buffer` is the one that it shares, if it holds none itself. */
-HOT uint32_t create(shard *home, const ledger_birth *birth, bool holds, uint32_t buffer)
-{
-    if (UNLIKELY(!array_reserve(&home->gauges, (size_t)birth->place->number + 1))) return 0;
-    uint32_t number = home->free_slot;
-    if (LIKELY(number)) home->free_slot = shard_slot(number)->next;
-    else number = shard_take_fresh_slot(home);
-    if (UNLIKELY(!number)) return 0;
-    slot *record = shard_slot(number);
+    uint32_t number = 0;
+    slot *record = birth_take_slot(home, birth->place, &number);
+    if (UNLIKELY(!record)) return 0;
     record->extra = birth->extra;
-    record->flags = (uint16_t)(birth->flags | (holds ? SLOT_BUFFER : 0));
-    if (UNLIKELY(!store_dims(record, birth->layout.rank, birth->layout.dims))) {
-        free_slot(home, record, number);
-        return 0;
-    }
-    uint64_t own_bytes = holds ? birth->bytes : 0;
-    uint64_t steps = LOAD(clock_state.steps);
-    STORE(record->tag, LOAD(record->tag) + 3);
-    record->bytes = birth->bytes;
-    record->data = birth->data;
-    record->buffer = holds ? number : buffer;
-    record->previous = record->next = number;
-    record->birth_step = (uint32_t)steps;
-    record->owner = birth->owner;
-    record->path = (uint16_t)birth->layout.path;
-    record->device = birth->place->number;
-    record->domain = birth->domain;
-    record->dtype = birth->layout.dtype;
-    record->cell = 0;
-    record->birth_tick = LOAD(clock_state.ticks) + home->unflushed_ticks + 1;
-    if (UNLIKELY(birth->extra)) account_charge(birth->extra->budget, 1, own_bytes, birth->stack);
-    if (UNLIKELY(birth->flags & TIDY_TENSOR_DRY)) return number;
-
-    if (LEDGER_KEEPS_EVIDENCE) count_in_site(home, record, birth, own_bytes, steps);
-    /* On a device a variable is counted by its pin, which moves with the buffer. */
-    if (LIKELY(!(birth->flags & TIDY_TENSOR_VARIABLE)))
-        count_on_device(home, birth, own_bytes, holds);
-    if (UNLIKELY(birth->flags & SLOT_PIN)) return number;
-    ring_note(home, record, true);
-    if (UNLIKELY(++home->unflushed_ticks >= home->tick_quota)) shard_flush_ticks(home);
-    return number;
-}
-
-HOT uint64_t handle_of(uint32_t number, const ledger_birth *birth)
-{
-    return number ? handle_make(number, LOAD(shard_slot(number)->tag) / 2, birth->stack) : 0;
+    if (LIKELY(ledger_store_dims(record, birth->layout.rank, birth->layout.dims)))
+        return birth_record(home, record, number, birth, holds, holds ? number : buffer);
+    free_slot(home, record, number);
+    return 0;
 }
 
 HOT_ENTRY uint64_t ledger_add(ledger_birth *birth)
 {
     shard *home = shard_of_thread;
     lock_take(&home->guard);
-    uint32_t number = create(home, birth, !(birth->flags & TIDY_TENSOR_VARIABLE), 0);
-    uint64_t handle = handle_of(number, birth);
-    if (UNLIKELY(birth->extra) && number) birth->extra->buffer_ticket = handle;
+    uint64_t handle = create(home, birth, !(birth->flags & TIDY_TENSOR_VARIABLE), 0);
+    if (birth->extra && handle) birth->extra->buffer_ticket = handle;
     lock_drop(&home->guard);
     return handle;
+}
+
+static uint64_t create_view(shard *home, const ledger_birth *birth, uint32_t buffer)
+{
+    return create(home, birth, false, buffer);
 }
 
 /* A dry view of a real tensor shares nothing with it, and a view of a dry tensor is dry. */
@@ -200,7 +81,8 @@ static uint64_t add_sharing(shard *home, uint32_t buffer_number, ledger_birth *b
         birth->admitted = false;
     }
     birth->place = device_get(buffer->device);
-    uint32_t number = create(home, birth, false, apart ? 0 : buffer_number);
+    uint64_t handle = create_view(home, birth, apart ? 0 : buffer_number);
+    uint32_t number = handle_slot(handle);
     if (number && !apart) {
         slot *view = shard_slot(number);
         view->next = buffer_number;
@@ -208,7 +90,7 @@ static uint64_t add_sharing(shard *home, uint32_t buffer_number, ledger_birth *b
         shard_slot(buffer->previous)->next = number;
         buffer->previous = number;
     }
-    return handle_of(number, birth);
+    return handle;
 }
 
 uint64_t ledger_add_view(uint64_t base, ledger_birth *birth)
@@ -224,7 +106,7 @@ uint64_t ledger_add_view(uint64_t base, ledger_birth *birth)
     } else {
         birth->flags |= TIDY_TENSOR_DRY;
         birth->place = device_get(record->device);
-        handle = handle_of(create(home, birth, false, 0), birth);
+        handle = create_view(home, birth, 0);
     }
     lock_drop(&home->guard);
     return handle;
@@ -248,26 +130,6 @@ void ledger_free_extra(slot_extra *extra)
     mem_free(extra);
 }
 
-HOT void count_off_device(shard *home, device *place)
-{
-    home->gauges.items[place->number].tensors--;
-    if (UNLIKELY(LOAD(place->limited))) FETCH_ADD(place->exact_tensors, UINT64_MAX);
-}
-
-HOT void count_death(shard *home, slot *record, ledger_remains *out_remains)
-{
-    ring_note(home, record, false);
-    home->deaths++;
-    cell *counts = shard_touch_cell(home, record);
-    if (!counts) return;
-    cell_count_death(counts, record->tally, record->birth_tick,
-                     LOAD(clock_state.ticks) + home->unflushed_ticks, home->births);
-    if (UNLIKELY(record->flags & TIDY_TENSOR_KEPT)) counts->kept_tensors--;
-    uint64_t deaths = counts->total_deaths;
-    if (UNLIKELY((deaths & (deaths - 1)) == 0 || deaths % SAMPLE_EVERY_DEATHS == 0))
-        out_remains->sampled_site = shard_site_key(counts->stack, counts->kernel, counts->device);
-}
-
 HOT cell *change_site_bytes(shard *home, const slot *payer, uint64_t change)
 {
     cell *counts = shard_touch_cell(home, payer);
@@ -286,12 +148,8 @@ static void pass_bytes_on(shard *home, const slot *buffer)
 
 HOT void free_buffer(shard *home, slot *buffer, uint32_t number, ledger_remains *out_remains)
 {
-    if (LIKELY(!(buffer->flags & TIDY_TENSOR_DRY))) {
-        device *place = device_get(buffer->device);
-        home->gauges.items[buffer->device].buffers--;
-        remove_bytes(home, place, buffer->bytes);
-        if (UNLIKELY(LOAD(place->limited))) FETCH_ADD(place->exact_bytes, -buffer->bytes);
-    }
+    if (LIKELY(!(buffer->flags & TIDY_TENSOR_DRY)))
+        death_count_off_device(home, buffer, false, true);
     if (UNLIKELY(buffer->extra)) account_refund(buffer->extra->budget, 0, buffer->bytes);
     out_remains->buffer_flags = buffer->flags;
     out_remains->buffer_domain = buffer->domain;
@@ -330,17 +188,18 @@ HOT void destroy(shard *home, slot *record, uint64_t handle, uint32_t stack,
     out_remains->key = record->key;
     out_remains->pin = 0;
     out_remains->sampled_site = 0;
-    STORE(record->tag, LOAD(record->tag) - 1);
+    death_mark(home, record, handle, stack);
     if (UNLIKELY(record->extra)) {
         out_remains->pin = record->extra->pin;
         account_refund(record->extra->budget, 1, 0);
     }
-    if (LEDGER_KEEPS_EVIDENCE && stack)
-        home->graves[home->grave_count++ % SHARD_GRAVES] = (grave){handle, stack};
     if (LIKELY(!(record->flags & (TIDY_TENSOR_DRY | TIDY_TENSOR_VARIABLE))))
-        count_off_device(home, device_get((alone ? record : shard_slot(record->buffer))->device));
-    if (LIKELY(!(record->flags & (TIDY_TENSOR_DRY | SLOT_PIN))))
-        count_death(home, record, out_remains);
+        death_count_off_device(home, alone ? record : shard_slot(record->buffer), true, false);
+    if (LIKELY(!(record->flags & (TIDY_TENSOR_DRY | SLOT_PIN)))) {
+        out_remains->sampled_site = death_count_in_site(home, record, 0);
+        cell *counts = record->flags & TIDY_TENSOR_KEPT ? shard_cell(home, record) : NULL;
+        if (counts) counts->kept_tensors--;
+    }
     if (LIKELY(alone)) {
         (void)change_site_bytes(home, record, -record->bytes);
         free_buffer(home, record, number, out_remains);

@@ -1,4 +1,5 @@
-/* Births and deaths: the hot path. Thread-safe. Nothing here calls the host's code, or closes an
+/* Births and deaths of any tensor; birth.h and death.h have a shorter way for plain ones.
+ * Thread-safe. Nothing here calls the host's code, or closes an
  * interval: the caller does both, once no lock is held. */
 #ifndef LEDGER_TENSOR_H
 #define LEDGER_TENSOR_H

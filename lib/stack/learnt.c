@@ -3,34 +3,41 @@
 #include <stdatomic.h>
 #include <string.h>
 
-/* Each stack is a program of 64-bit steps, and programs share their beginnings: where one parts
- * from those before it, a branch leads to a run of its own steps.
+/* Each stack is a program of steps, and programs share their beginnings: where one parts from those
+ * before it, a link or a branch leads to a run of its own steps.
  *
- * A step that is not negative is a comparison: a return address in its high 48 bits, and in its low
- * 16 the slot's distance from `base`, in words. Any other has an operation in its low byte, and an
- * operand above that. */
-typedef int64_t step;
+ * A step whose `code` is not negative is a comparison: `code` is the return address that
+ * base[slot] must hold. Any other has an operation in the low byte of `code`, and an operand above
+ * that. Its `slot` is that of the comparison before it, so it fails when it is taken for one, and a
+ * row of comparisons needs no other test for its end. */
+typedef struct step {
+    intptr_t code;
+    int32_t slot;
+    _Atomic int32_t link; /* to a run that starts with another address for this slot; or 0 */
+} step;
 
 typedef enum operation {
     FOLLOW,        /* base = base[operand] */
     FINISH,        /* the operand is the stack's id */
     CHECK_MODULE,  /* the operand is a module that must still be loaded */
     CHECK_OUTSIDE, /* the operand is an address that must still be in no module */
-    ADVANCE,       /* base += operand */
     HOLD_FP,       /* held_fp = base[operand] */
     RESUME_FP      /* base = held_fp */
 } operation;
 
-enum { WORD = sizeof(uintptr_t), ADDRESS_BITS = 47, CHUNK_STEPS = 8192, FIRST_BRANCHES = 1024 };
+enum { WORD = sizeof(uintptr_t), CHUNK_STEPS = 4096, FIRST_BRANCHES = 1024 };
 
-static step make_step(operation kind, int64_t operand)
+/* The first few addresses that a slot has held are tried in turn, and the rest are hashed. */
+enum { MAX_LINKS = 2 };
+
+static intptr_t make_code(operation kind, intptr_t operand)
 {
-    return (step)((uint64_t)operand << 8 | kind | (uint64_t)1 << 63);
+    return (intptr_t)((uintptr_t)operand << 8 | kind | (uintptr_t)INTPTR_MIN);
 }
 
-static int64_t operand_of(step packed)
+static intptr_t operand_of(intptr_t code)
 {
-    return (int64_t)((uint64_t)packed << 1) >> 9;
+    return (intptr_t)((uintptr_t)code << 1) >> 9;
 }
 
 /* `from` is the step that failed, or the depth for a first frame. `found` is what the slot held, or
@@ -38,7 +45,7 @@ static int64_t operand_of(step packed)
 typedef struct branch {
     uintptr_t from;
     uintptr_t found;
-    const step *_Atomic to;
+    step *_Atomic to;
 } branch;
 
 typedef struct branch_table {
@@ -59,8 +66,7 @@ static chunk *newest_chunk;
 static size_t used_bytes;
 
 /* The branch, or the free entry where it would go. `out_to` gets where it led at that moment. */
-static inline branch *locate(branch_table *table, uintptr_t from, uintptr_t found,
-                             const step **out_to)
+static inline branch *locate(branch_table *table, uintptr_t from, uintptr_t found, step **out_to)
 {
     for (size_t at = (size_t)(((uint64_t)from * 31 + found) * 0x9e3779b97f4a7c15U >> 40);; at++) {
         branch *entry = &table->entries[at & table->mask];
@@ -69,63 +75,97 @@ static inline branch *locate(branch_table *table, uintptr_t from, uintptr_t foun
     }
 }
 
-static inline const step *follow(branch_table *table, uintptr_t from, uintptr_t found)
+static inline step *follow(uintptr_t from, uintptr_t found)
 {
-    const step *to = NULL;
-    locate(table, from, found, &to);
+    branch_table *table = atomic_load_explicit(&branches, memory_order_acquire);
+    step *to = NULL;
+    if (table) locate(table, from, found, &to);
     return to;
 }
 
-static bool check_holds(step check)
+/* Runs lie in different blocks, so this is no pointer arithmetic. */
+static inline step *linked(const step *at, int32_t link)
 {
-    uintptr_t operand = (uintptr_t)operand_of(check);
-    return (uint8_t)check == CHECK_MODULE ? modules_still_loaded((const loaded_module *)operand)
-                                          : modules_exclude(operand);
+    return (step *)((uintptr_t)at + (uintptr_t)(intptr_t)link * sizeof(uintptr_t));
 }
 
-__attribute__((no_sanitize("address"))) static inline const step *
-skip_matches(const step *at, const uintptr_t *base)
+static bool is_check(intptr_t code)
 {
-    for (;; at += 4) {
-#pragma GCC unroll 4
-        for (int i = 0; i < 4; i++)
-            if (__builtin_expect(at[i] < 0 || base[(int16_t)at[i]] != (uintptr_t)(at[i] >> 16), 0))
-                return at + i;
+    return code < 0 && ((uint8_t)code == CHECK_MODULE || (uint8_t)code == CHECK_OUTSIDE);
+}
+
+static bool check_holds(intptr_t code)
+{
+    uintptr_t operand = (uintptr_t)operand_of(code);
+    return (uint8_t)code == CHECK_MODULE ? modules_still_loaded((const loaded_module *)operand)
+                                         : modules_exclude(operand);
+}
+
+#define READS_STACK __attribute__((no_sanitize("address")))
+
+READS_STACK static inline const step *skip_matches(const step *at, const intptr_t *base)
+{
+    for (;; at += 8) {
+#pragma GCC unroll 8
+        for (int i = 0; i < 8; i++)
+            if (__builtin_expect(base[at[i].slot] != at[i].code, 0)) return at + i;
     }
 }
 
-/* Starts at a FOLLOW. Code with frame pointers alternates that with a comparison. */
-__attribute__((no_sanitize("address"))) static inline const step *
-skip_frame_pointers(const step *at, const uintptr_t **base)
+/* Starts at a comparison. Returns the next operation, or NULL if the stack is not known. */
+READS_STACK static inline const step *compare(const step *at, const intptr_t *base)
 {
-    do {
-        *base = (const uintptr_t *)(*base)[operand_of(at[0])];
-        if (at[1] < 0 || (*base)[(int16_t)at[1]] != (uintptr_t)(at[1] >> 16)) return at + 1;
-        at += 2;
-    } while ((*at & (INT64_MIN | UINT8_MAX)) == make_step(FOLLOW, 0));
+    while (at) {
+        at = skip_matches(at, base);
+        if (at->code < 0) break;
+        int32_t link = atomic_load_explicit(&at->link, memory_order_acquire);
+        at = link ? linked(at, link) : follow((uintptr_t)at, (uintptr_t)base[at->slot]);
+    }
     return at;
 }
 
-__attribute__((no_sanitize("address"))) uint32_t learnt_recognise(const uintptr_t *entry_frame,
-                                                                  uint32_t depth)
+/* Starts at a FOLLOW. Code with frame pointers alternates that with a comparison. */
+READS_STACK static inline const step *skip_frame_pointers(const step *at, const intptr_t **base)
 {
-    branch_table *table = atomic_load_explicit(&branches, memory_order_acquire);
-    const uintptr_t *base = entry_frame;
-    const uintptr_t *held_fp = entry_frame;
-    const step *at = table ? follow(table, depth, base[1]) : NULL;
+    do {
+        *base = (const intptr_t *)(*base)[operand_of(at[0].code)];
+        if (at[1].code < 0 || (*base)[at[1].slot] != at[1].code) return at + 1;
+        at += 2;
+    } while ((at->code & (INTPTR_MIN | UINT8_MAX)) == make_code(FOLLOW, 0));
+    return at;
+}
+
+READS_STACK __attribute__((noinline)) static uint32_t interpret(const step *at,
+                                                                const intptr_t *base)
+{
+    const intptr_t *held_fp = base;
     while (at) {
-        at = skip_matches(at, base);
-        step next = *at++;
-        operation kind = (uint8_t)next;
-        if (next >= 0) at = follow(table, (uintptr_t)(at - 1), base[(int16_t)next]);
-        else if (kind == FOLLOW) at = skip_frame_pointers(at - 1, &base);
-        else if (kind == FINISH) return (uint32_t)operand_of(next);
-        else if (kind == ADVANCE) base += operand_of(next);
-        else if (kind == HOLD_FP) held_fp = (const uintptr_t *)base[operand_of(next)];
-        else if (kind == RESUME_FP) base = held_fp;
-        else if (!check_holds(next)) at = follow(table, (uintptr_t)(at - 1), 0);
+        intptr_t code = at->code;
+        operation kind = (uint8_t)code;
+        if (code >= 0) {
+            at = compare(at, base);
+        } else if (kind == FOLLOW) {
+            at = skip_frame_pointers(at, &base);
+        } else if (kind == FINISH) {
+            return (uint32_t)operand_of(code);
+        } else if (is_check(code)) {
+            at = check_holds(code) ? at + 1 : follow((uintptr_t)at, 0);
+        } else {
+            if (kind == HOLD_FP) held_fp = (const intptr_t *)base[operand_of(code)];
+            else base = held_fp;
+            at++;
+        }
     }
     return 0;
+}
+
+/* A stack of frames of fixed size, in modules that cannot be unloaded, needs no interpreter. */
+READS_STACK uint32_t learnt_recognise(const uintptr_t *entry_frame, uint32_t depth)
+{
+    const intptr_t *base = (const intptr_t *)entry_frame;
+    const step *at = compare(follow(depth, entry_frame[1]), base);
+    if (!at) return 0;
+    return (uint8_t)at->code == FINISH ? (uint32_t)operand_of(at->code) : interpret(at, base);
 }
 
 /* A program in the making, and where its frame's stack pointer and saved frame pointer lie, in
@@ -133,30 +173,37 @@ __attribute__((no_sanitize("address"))) uint32_t learnt_recognise(const uintptr_
 typedef struct program {
     ARRAY(step) steps;
     bool failed;
-    int64_t sp;
-    int64_t fp_slot;
+    intptr_t sp;
+    intptr_t fp_slot;
+    int32_t last_slot;
     bool fp_is_held;
 } program;
 
-static void emit(program *out, step next)
+static void emit(program *out, intptr_t code)
 {
-    if (!array_push(&out->steps, next)) out->failed = true;
+    if (!array_reserve(&out->steps, out->steps.count + 1)) {
+        out->failed = true;
+        return;
+    }
+    step *next = &out->steps.items[out->steps.count++];
+    next->code = code;
+    next->slot = out->last_slot;
 }
 
 static void emit_check(program *out, const learnt_frame *frame)
 {
     if (!frame->address || (frame->module && frame->module->permanent)) return;
-    step check = frame->module ? make_step(CHECK_MODULE, (int64_t)(uintptr_t)frame->module)
-                               : make_step(CHECK_OUTSIDE, (int64_t)frame->address);
+    intptr_t check = frame->module ? make_code(CHECK_MODULE, (intptr_t)frame->module)
+                                   : make_code(CHECK_OUTSIDE, (intptr_t)frame->address);
     for (size_t i = 0; i < out->steps.count; i++)
-        if (out->steps.items[i] == check) return;
+        if (out->steps.items[i].code == check) return;
     emit(out, check);
 }
 
 static void emit_rule(program *out, unwind_rule rule)
 {
     if (rule.kind != UNWIND_FIXED) {
-        emit(out, out->fp_is_held ? make_step(RESUME_FP, 0) : make_step(FOLLOW, out->fp_slot));
+        emit(out, out->fp_is_held ? make_code(RESUME_FP, 0) : make_code(FOLLOW, out->fp_slot));
         out->sp = 0;
     }
     if (rule.saves_fp) {
@@ -165,22 +212,18 @@ static void emit_rule(program *out, unwind_rule rule)
     }
     out->sp += rule.cfa_offset / WORD;
     if (rule.kind == UNWIND_REALIGNED) {
-        emit(out, make_step(HOLD_FP, out->fp_slot));
-        emit(out, make_step(FOLLOW, out->sp));
+        emit(out, make_code(HOLD_FP, out->fp_slot));
+        emit(out, make_code(FOLLOW, out->sp));
         out->fp_is_held = true;
         out->sp = 0;
     }
 }
 
-static void emit_comparison(program *out, uint64_t address)
+static void emit_comparison(program *out, uintptr_t address)
 {
-    if (address >> ADDRESS_BITS) out->failed = true;
-    if (out->sp > INT16_MAX || out->sp <= INT16_MIN) {
-        emit(out, make_step(ADVANCE, out->sp));
-        out->fp_slot -= out->sp;
-        out->sp = 0;
-    }
-    emit(out, (step)(address << 16 | (uint16_t)(out->sp - 1)));
+    if ((intptr_t)address < 0 || out->sp > INT32_MAX || out->sp <= INT32_MIN) out->failed = true;
+    out->last_slot = (int32_t)(out->sp - 1);
+    emit(out, (intptr_t)address);
 }
 
 static void *take_memory(size_t size)
@@ -190,9 +233,9 @@ static void *take_memory(size_t size)
     return block;
 }
 
-static void put(branch_table *table, uintptr_t from, uintptr_t found, const step *to)
+static void put(branch_table *table, uintptr_t from, uintptr_t found, step *to)
 {
-    const step *old = NULL;
+    step *old = NULL;
     branch *entry = locate(table, from, found, &old);
     if (!old) {
         entry->from = from;
@@ -219,7 +262,7 @@ static branch_table *table_with_room(void)
     return table;
 }
 
-static const step *store_run(const step *steps, size_t count)
+static step *store_run(const step *steps, size_t count)
 {
     if (count > CHUNK_STEPS) return NULL;
     if (!newest_chunk || newest_chunk->count + count > CHUNK_STEPS) {
@@ -233,24 +276,41 @@ static const step *store_run(const step *steps, size_t count)
     return memcpy(run, steps, count * sizeof *steps);
 }
 
-/* Follows the program through what is known, and adds the rest. */
-static void insert(branch_table *table, uintptr_t from, uintptr_t found, const step *steps,
-                   const step *end)
+static bool same_step(const step *a, const step *b)
 {
-    bool after_check = false;
-    for (const step *at; (at = follow(table, from, found));) {
+    return a->code == b->code && a->slot == b->slot;
+}
+
+static bool try_to_link(step *from, const step *to)
+{
+    intptr_t words = ((intptr_t)to - (intptr_t)from) / WORD;
+    if (words != (int32_t)words) return false;
+    atomic_store_explicit(&from->link, (int32_t)words, memory_order_release);
+    return true;
+}
+
+/* Follows the program through what is known, and adds the rest. */
+static void insert(branch_table *table, uint32_t depth, const step *steps, const step *end)
+{
+    step *failed = NULL;
+    uintptr_t found = (uintptr_t)steps->code;
+    unsigned links = 0;
+    for (step *at = follow(depth, found); at;) {
         /* A successor that is gone in its turn is replaced, so that reloads build no chain. */
-        if (after_check && *at != *steps) break;
-        for (; *at == *steps; at++)
+        if (failed && is_check(failed->code) && !same_step(at, steps)) break;
+        for (; same_step(at, steps); at++, links = 0)
             if (++steps == end) return;
-        after_check = *at < 0;
-        bool is_check = (uint8_t)*at == CHECK_MODULE || (uint8_t)*at == CHECK_OUTSIDE;
-        if (after_check ? !is_check : *steps < 0 || (int16_t)*at != (int16_t)*steps) return;
-        from = (uintptr_t)at;
-        found = after_check ? 0 : (uintptr_t)(*steps++ >> 16);
+        bool compares = at->code >= 0;
+        if (compares ? steps->code < 0 || at->slot != steps->slot : !is_check(at->code)) return;
+        failed = at;
+        found = compares ? (uintptr_t)steps->code : 0;
+        int32_t link = atomic_load_explicit(&at->link, memory_order_relaxed);
+        links += link != 0;
+        at = link ? linked(at, link) : follow((uintptr_t)at, found);
     }
-    const step *run = store_run(steps, (size_t)(end - steps));
-    if (run) put(table, from, found, run);
+    step *run = store_run(steps, (size_t)(end - steps));
+    if (run && !(failed && failed->code >= 0 && links < MAX_LINKS && try_to_link(failed, run)))
+        put(table, failed ? (uintptr_t)failed : depth, found, run);
 }
 
 void learnt_add(const learnt_frame *frames, size_t count, uint32_t depth, uint32_t id)
@@ -261,13 +321,10 @@ void learnt_add(const learnt_frame *frames, size_t count, uint32_t depth, uint32
     out = (program){.steps = out.steps, .sp = 2};
     out.steps.count = 0;
     for (size_t i = 0; i < count; i++) {
-        if (i > 0) {
-            emit_rule(&out, frames[i - 1].rule);
-            emit_comparison(&out, frames[i].address);
-        }
+        if (i > 0) emit_rule(&out, frames[i - 1].rule);
+        emit_comparison(&out, frames[i].address);
         emit_check(&out, &frames[i]);
     }
-    emit(&out, make_step(FINISH, id));
-    if (!out.failed)
-        insert(table, depth, frames[0].address, out.steps.items, out.steps.items + out.steps.count);
+    emit(&out, make_code(FINISH, (intptr_t)id));
+    if (!out.failed) insert(table, depth, out.steps.items, out.steps.items + out.steps.count);
 }

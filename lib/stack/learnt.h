@@ -10,7 +10,7 @@
 #include "stack/modules.h"
 #include "stack/unwinder.h"
 
-enum { LEARNT_MAX_BYTES = 64 << 20 };
+enum { LEARNT_MAX_BYTES = 128 << 20 };
 
 typedef struct learnt_frame {
     uintptr_t address; /* 0 may end a stack */
