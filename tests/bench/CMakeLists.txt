@@ -6,3 +6,4 @@ target_compile_options(bench_reports PRIVATE -g -O0)
 add_dependencies(bench_reports tidyscope_cli)
 
 add_subdirectory(hot)
+add_subdirectory(probes)

@@ -15,10 +15,9 @@ import sys
 import tempfile
 import time
 
-BUILD = pathlib.Path(sys.argv[1]).resolve()
+from common import BUILD, ENGINES, RUN, heading, row
+
 LONG = "--long" in sys.argv[2:]
-ENGINES = pathlib.Path(os.environ.get("TIDYSCOPE_ENGINES", "~/.cache/tidyscope/engines")).expanduser()
-RUN = [BUILD / "bin/tidyscope", "run", "--allow-empty", "--fail-on", "none"]
 ROUNDS = 3
 OPERATIONS = 40_000_000
 
@@ -54,11 +53,6 @@ def figures(command, rounds=ROUNDS, directory=None, **environment):
 def watched(command, rounds=ROUNDS, flags=()):
     with tempfile.TemporaryDirectory() as folder:
         return figures([*RUN, "-o", folder, *flags, "--", *command], rounds)
-
-
-def row(measure, result, target, met):
-    verdict = "not measured" if met is None else "met" if met else "MISSED"
-    print(f"| {measure} | {result} | {target} | {verdict} |", flush=True)
 
 
 def ratio_row(measure, ours, peer, peer_name, most, target):
@@ -132,6 +126,6 @@ def start_up():
     row("`tidyscope run` on a program with no tensors", f"{added:.1f} ms added", "10", added < 10)
 
 
-print("| Measure | Result | Target | |\n|---|---|---|---|")
+heading()
 for part in [notes, scopes, memory, start_up] + [recording] * LONG:
     part()

@@ -7,6 +7,8 @@
 
 #include <string.h>
 
+enum { MODEL_INPUT = 11, MODEL_OUTPUT = 12, MODEL_FLOAT = 1, MODEL_INT64 = 7 };
+
 /* A protocol buffer, of small numbers and short fields. */
 typedef struct message {
     size_t size;
@@ -54,27 +56,30 @@ static inline void add_port(message *graph, unsigned field, const char *name, un
     add_bytes(graph, field, port.bytes, port.size);
 }
 
-static inline message model_make(void)
+static inline message model_of(message graph)
 {
-    enum { INPUT = 11, OUTPUT = 12, FLOAT = 1, INT64 = 7 };
-    message graph = {0};
-    add_node(&graph, "Relu", "x", "logits");
-    add_node(&graph, "Neg", "x", "scores");
-    add_node(&graph, "ConstantOfShape", "shape", "filled");
-    add_text(&graph, 2, "sample");
-    add_port(&graph, INPUT, "x", FLOAT);
-    add_port(&graph, INPUT, "shape", INT64);
-    add_port(&graph, OUTPUT, "logits", FLOAT);
-    add_port(&graph, OUTPUT, "scores", FLOAT);
-    add_port(&graph, OUTPUT, "filled", FLOAT);
-
     message operators = {0};
     message model = {0};
+    add_text(&graph, 2, "sample");
     add_number(&operators, 2, 13);
     add_number(&model, 1, 7);
     add_bytes(&model, 7, graph.bytes, graph.size);
     add_bytes(&model, 8, operators.bytes, operators.size);
     return model;
+}
+
+static inline message model_make(void)
+{
+    message graph = {0};
+    add_node(&graph, "Relu", "x", "logits");
+    add_node(&graph, "Neg", "x", "scores");
+    add_node(&graph, "ConstantOfShape", "shape", "filled");
+    add_port(&graph, MODEL_INPUT, "x", MODEL_FLOAT);
+    add_port(&graph, MODEL_INPUT, "shape", MODEL_INT64);
+    add_port(&graph, MODEL_OUTPUT, "logits", MODEL_FLOAT);
+    add_port(&graph, MODEL_OUTPUT, "scores", MODEL_FLOAT);
+    add_port(&graph, MODEL_OUTPUT, "filled", MODEL_FLOAT);
+    return model_of(graph);
 }
 
 #endif

@@ -1,0 +1,153 @@
+#!/usr/bin/env python3
+"""What each native probe costs its engine, beside heaptrack in the same run.
+
+Usage: probes.py BUILD_FOLDER [NAME...]
+
+The names are tensorflow, torch, python, onnxruntime, ggml and llama; by default, all.
+"""
+
+import contextlib
+import os
+import pathlib
+import re
+import shutil
+import signal
+import statistics
+import subprocess
+import sys
+import tempfile
+
+from common import BUILD, ENGINES, RUN, heading, require_observed, row
+
+HERE = pathlib.Path(__file__).resolve().parent
+PROGRAMS = BUILD / "tests/bench/probes"
+LAUNCHES = 3
+TURNS = 20
+PATIENCE_SECONDS = 150
+MOST_FOR_TINY_OPS = 1.3
+MOST_FOR_INFERENCE = 1.02
+LLAMA_WEIGHTS = 30 * 9 + 2
+
+# The engine, what an op is, the command, and the ops in a turn: about 30 ms of them.
+LOOPS = {
+    "tensorflow": ("tensorflow", "TensorFlow: an eager `AddV2`", [PROGRAMS / "bench_probes_tensorflow"], 10_000),
+    "torch": ("torch", "libtorch: `add`", [PROGRAMS / "bench_probes_torch"], 50_000),
+    "python": ("torch", "PyTorch: `torch.add`", [ENGINES / "torch/bin/python3", HERE / "probes/torch_add.py"], 30_000),
+    "onnxruntime": ("onnxruntime", "ONNX Runtime: a `Run` of one `Relu`", [PROGRAMS / "bench_probes_onnxruntime"], 20_000),
+    "ggml": ("ggml", "ggml: a context, with one `ggml_add`", [PROGRAMS / "bench_probes_ggml"], 30_000),
+}
+
+
+@contextlib.contextmanager
+def side_by_side(engine, command, tensors, launch, **streams):
+    """The command's processes, by who watches it. Ours must have seen the tensors by the end.
+    heaptrack is slow, and joins only the first launch."""
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as log:
+        prefixes = {"bare": [], "ours": [*RUN, "-o", f"{folder}/ours", "--"]}
+        if launch == 0 and shutil.which("heaptrack"):
+            # It would bring in the system's C++ library, which is too old for the engine.
+            prefixes["heaptrack"] = ["env", f"LD_PRELOAD={ENGINES / engine}/lib/libstdc++.so.6",
+                                     "heaptrack", "-o", f"{folder}/heap"]
+        processes = {who: subprocess.Popen([*prefix, *command], stderr=log, text=True, start_new_session=True,
+                                           **streams) for who, prefix in prefixes.items()}
+        try:
+            signal.alarm(PATIENCE_SECONDS)
+            yield processes
+            for who, process in processes.items():
+                process.communicate()
+                if process.returncode != 0:
+                    raise ChildProcessError(f"the {who} run ended with {process.returncode}")
+        except OSError as error:
+            log.seek(0)
+            sys.exit(f"{command[0]}: {error}\n{log.read()}")
+        finally:
+            signal.alarm(0)
+            for process in processes.values():
+                if process.returncode is None:
+                    os.killpg(process.pid, signal.SIGKILL)
+        require_observed(f"{folder}/ours", tensors)
+
+
+def give_up(*_):
+    """heaptrack waits for ever for a program that could not start."""
+    raise TimeoutError(f"no result in {PATIENCE_SECONDS} seconds")
+
+
+def take_turn(process, count):
+    print(count, file=process.stdin, flush=True)
+    for line in process.stdout:
+        if re.fullmatch(r"[\d.]+\n", line):
+            return float(line)
+    raise ChildProcessError("a run ended early")
+
+
+def beside_heaptrack(ratios):
+    return f"heaptrack {ratios['heaptrack']:.2f}" if "heaptrack" in ratios else "heaptrack is not installed"
+
+
+def tiny_ops(engine, measure, command, count):
+    """The least turn of each process. The mean is given too, since it has the rare costs in it."""
+    times = {}
+    for launch in range(LAUNCHES):
+        with side_by_side(engine, command, (TURNS + 1) * count, launch, stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE) as processes:
+            for process in processes.values():
+                take_turn(process, count)
+            for _ in range(TURNS):
+                for who, process in processes.items():
+                    times.setdefault(who, []).append(take_turn(process, count))
+    bare = min(times["bare"])
+    ratios = {who: min(turns) / bare for who, turns in times.items()}
+    mean = statistics.mean(times["ours"]) / statistics.mean(times["bare"])
+    row(measure, f"{ratios['ours']:.2f} times {bare:,.0f} ns (by the mean {mean:.2f}); {beside_heaptrack(ratios)}",
+        MOST_FOR_TINY_OPS, ratios["ours"] <= MOST_FOR_TINY_OPS)
+
+
+def cpu_seconds(process):
+    """Waits for it. Its threads and children are counted."""
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    return usage.ru_utime + usage.ru_stime
+
+
+def inference(measure):
+    """llama-bench cannot take turns, so the runs share one core, and the kernel interleaves them.
+    The time is the whole command's, with loading the model and making the report."""
+    rounds = []
+    with tempfile.TemporaryDirectory() as folder:
+        model = f"{folder}/zeros.gguf"
+        subprocess.run([BUILD / "tests/probes/ggml/ggml_write_model", model, "135m"], check=True)
+        command = [ENGINES / "ggml/bin/llama-bench", "-m", model, "-t", "1", "-p", "64", "-n", "32", "-r", "1"]
+        core = [max(os.sched_getaffinity(0))]
+        for launch in range(LAUNCHES):
+            with side_by_side("ggml", command, LLAMA_WEIGHTS, launch, stdout=subprocess.DEVNULL,
+                              preexec_fn=lambda: os.sched_setaffinity(0, core)) as processes:
+                rounds.append({who: cpu_seconds(process) for who, process in processes.items()})
+    ratios = {who: statistics.median(times[who] / times["bare"] for times in rounds if who in times)
+              for who in rounds[0]}
+    bare = min(times["bare"] for times in rounds)
+    row(measure, f"{ratios['ours']:.3f} times {bare:.1f} s; {beside_heaptrack(ratios)}", MOST_FOR_INFERENCE,
+        ratios["ours"] <= MOST_FOR_INFERENCE)
+
+
+def installed(engine, measure, target):
+    if (ENGINES / engine / ".installed").exists():
+        return True
+    row(measure, f"it needs `./dev engines {engine}`", target, None)
+    return False
+
+
+def main(names):
+    if not set(names) <= {*LOOPS, "llama"}:
+        sys.exit(__doc__)
+    signal.signal(signal.SIGALRM, give_up)
+    heading()
+    for name, (engine, measure, command, count) in LOOPS.items():
+        if name in names and installed(engine, measure, MOST_FOR_TINY_OPS):
+            tiny_ops(engine, measure, command, count)
+    measure = "llama-bench: 135 million weights, 64 tokens read and 32 written"
+    if "llama" in names and installed("ggml", measure, MOST_FOR_INFERENCE):
+        inference(measure)
+
+
+main(sys.argv[2:] or [*LOOPS, "llama"])

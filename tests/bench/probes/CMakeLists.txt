@@ -1,0 +1,30 @@
+# Built on request, by `./dev bench`, for each engine that is installed.
+add_custom_target(bench_probes)
+add_dependencies(bench_probes tidyscope_cli tidyscope_probes)
+
+function(bench_engine engine source)
+  set(root ${TIDYSCOPE_ENGINES}/${engine})
+  if(NOT EXISTS ${root}/.installed)
+    return()
+  endif()
+  set(program bench_probes_${engine})
+  add_executable(${program} EXCLUDE_FROM_ALL ${source})
+  target_include_directories(${program} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_include_directories(${program} SYSTEM PRIVATE ${root}/include
+                             ${root}/include/onnxruntime/core/session)
+  target_compile_options(${program} PRIVATE -O2 -g1)
+  set_target_properties(${program} PROPERTIES CXX_STANDARD 20)
+  list(TRANSFORM ARGN REPLACE ".+" ${root}/lib/lib\\0.so)
+  target_link_libraries(${program} PRIVATE ${ARGN})
+  # The engine's own dependencies are newer than the system's, and are found when it is loaded.
+  target_link_options(${program} PRIVATE LINKER:--allow-shlib-undefined)
+  add_dependencies(bench_probes ${program})
+endfunction()
+
+bench_engine(tensorflow tensorflow.c tensorflow tensorflow_framework)
+bench_engine(torch torch.cpp torch_cpu c10)
+bench_engine(onnxruntime onnxruntime.c onnxruntime)
+bench_engine(ggml ggml.c ggml-base ggml-cpu)
+if(TARGET bench_probes_ggml)
+  add_dependencies(bench_probes ggml_write_model)
+endif()
