@@ -1,6 +1,11 @@
-/* Whatever the reader accepts must keep its promises, and whatever it refuses must get a cause. */
+/* Whatever the reader accepts must keep its promises and be fit to judge and to show in every
+ * format. Whatever it refuses must get a cause. */
+#include <string.h>
+
 #include "input.h"
 #include "record/reader.h"
+#include "report/diff.h"
+#include "report/format.h"
 
 static void check_stack(const profile *evidence, uint32_t stack)
 {
@@ -71,6 +76,31 @@ static void check_profile(const profile *evidence)
         check_event(evidence, &evidence->events.items[i]);
 }
 
+static void compare(const report *verdict, text *page)
+{
+    diff changes;
+    require(diff_build(&(report){0}, verdict, &changes));
+    diff_render_text(&changes, true, page);
+    diff_render_json(&changes, page);
+    diff_destroy(&changes);
+}
+
+static void judge_and_show(profile *evidence)
+{
+    report verdict;
+    text page = {0};
+    evidence->process.start_unix_ns = 1; /* so that no made-up path is read as source */
+    report_build(evidence, 1, &verdict);
+    for (const report_format *format = report_formats; format->name; format++) {
+        text_clear(&page);
+        format->render(&verdict, (report_style){.verbose = true, .root = "/src"}, &page);
+        if (format == report_formats) require(!strpbrk(text_string(&page), "\r\033"));
+    }
+    compare(&verdict, &page);
+    text_destroy(&page);
+    report_destroy(&verdict);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     profile evidence;
@@ -79,6 +109,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     if (accepted) check_profile(&evidence);
     accepted = accepted && record_read_tensors(&evidence, check_tensor, &evidence, &problem);
     require(accepted == (problem.length == 0));
+    if (accepted) judge_and_show(&evidence);
     profile_destroy(&evidence);
     text_destroy(&problem);
     return 0;
