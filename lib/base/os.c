@@ -50,6 +50,13 @@ void os_unmap(void *pages, size_t size_bytes)
     errno = host_errno;
 }
 
+bool os_has_room(size_t size_bytes)
+{
+    void *pages = os_map(size_bytes);
+    if (pages) os_unmap(pages, size_bytes);
+    return pages != NULL;
+}
+
 void os_pause(long duration_ns)
 {
     int host_errno = errno;

@@ -13,6 +13,9 @@ uint64_t os_unix_time_ns(void);
 void *os_map(size_t size_bytes);
 void os_unmap(void *pages, size_t size_bytes);
 
+/* Whether the process could have that much more memory now. */
+bool os_has_room(size_t size_bytes);
+
 /* Lets other threads run. Not a cancellation point. */
 void os_pause(long duration_ns);
 

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/os.h"
 #include "base/text.h"
 #include "stack/modules.h"
 
@@ -45,7 +46,8 @@ static bool has_build_id(const image_file *file, const char *wanted)
 static bool has_units(const image_file *file)
 {
     Dwarf_CU *unit = NULL;
-    return file->dwarf &&
+    /* Unpacking the file may have taken the last of the memory, which libdw does not survive. */
+    return file->dwarf && os_has_room(1 << 20) &&
            elfutils.dwarf_get_units(file->dwarf, NULL, &unit, NULL, NULL, NULL, NULL) == 0;
 }
 

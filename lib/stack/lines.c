@@ -5,9 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/os.h"
 #include "stack/demangle.h"
 
 enum { MAX_NESTING = 256, MAX_REFERENCES = 16 };
+
+/* libdw exits or crashes when it gets no memory, so it is called only with room to spare. A unit
+ * costs it a few KiB, and its table of lines about 130 bytes a row. */
+enum { SPARE_BYTES = 1 << 20, UNITS_PER_CHECK = 64, BYTES_PER_CODE_BYTE = 64 };
 
 #define FOR_EACH_CHILD(child, parent)                                                              \
     for (int more = elfutils.dwarf_child((parent), (child)); more == 0;                            \
@@ -28,8 +33,11 @@ static bool index_units(lines_index *index)
     index->units.count = index->unit_spans.count = 0;
     Dwarf_Die die;
     uint8_t type = 0;
-    for (Dwarf_CU *unit = NULL;
-         elfutils.dwarf_get_units(index->dwarf, unit, &unit, NULL, &type, &die, NULL) == 0;) {
+    Dwarf_CU *unit = NULL;
+    for (size_t seen = 0;; seen++) {
+        if (seen % UNITS_PER_CHECK == 0 && !os_has_room(4 * (size_t)SPARE_BYTES)) return false;
+        if (elfutils.dwarf_get_units(index->dwarf, unit, &unit, NULL, &type, &die, NULL) != 0)
+            break;
         if (type != DW_UT_compile && type != DW_UT_skeleton) continue;
         if (!add_ranges(&index->unit_spans, &die, index->units.count) ||
             !array_push(&index->units, (lines_unit){.die = die}))
@@ -222,6 +230,18 @@ static stack_location place_of_call(Dwarf_Die *unit, Dwarf_Die *call)
     return place;
 }
 
+static bool has_room_for(lines_unit *unit)
+{
+    Dwarf_Addr base = 0;
+    Dwarf_Addr low = 0;
+    Dwarf_Addr high = 0;
+    size_t code_bytes = 0;
+    for (ptrdiff_t at = 0;
+         !unit->indexed && (at = elfutils.dwarf_ranges(&unit->die, at, &base, &low, &high)) > 0;)
+        if (high > low) code_bytes += high - low;
+    return os_has_room(SPARE_BYTES + BYTES_PER_CODE_BYTE * code_bytes);
+}
+
 bool lines_find(lines_index *index, uint64_t address, intern_pool *texts,
                 location_list *out_locations)
 {
@@ -229,7 +249,7 @@ bool lines_find(lines_index *index, uint64_t address, intern_pool *texts,
     const span *found = spans_find(&index->unit_spans, address);
     if (!found) return true;
     lines_unit *unit = &index->units.items[found->value];
-    if (!unit->indexed && !index_unit(index, unit)) return false;
+    if (!has_room_for(unit) || (!unit->indexed && !index_unit(index, unit))) return false;
     stack_location place = place_of_address(&unit->die, address);
     found = spans_find(&unit->functions, address);
     if (!found) return !place.file || add_location(out_locations, texts, &unit->die, NULL, place);

@@ -8,6 +8,9 @@
 #include "stack/image.h"
 #include "stack/lines.h"
 
+/* With less room than this, a module would pass for missing, and not be tried again. */
+enum { OPENING_BYTES = 4 << 20 };
+
 typedef struct open_module {
     const char *path;
     const char *build_id;
@@ -77,6 +80,7 @@ static open_module *find_module(symbols *resolver, const stack_module *wanted)
         at++;
     if (at == resolver->modules.count && !array_push(&resolver->modules, fresh)) return NULL;
     open_module *module = &resolver->modules.items[at];
+    if (!module->state && !os_has_room(OPENING_BYTES)) return NULL;
     if (module->checked_in_call != resolver->calls) refresh_module(module);
     module->checked_in_call = resolver->calls;
     return module;
