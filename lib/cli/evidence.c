@@ -1,11 +1,11 @@
 #include "cli/evidence.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/runs.h"
+#include "cli/stale.h"
 #include "diagnose/diagnose.h"
 #include "record/reader.h"
 #include "report/usage.h"
@@ -94,20 +94,6 @@ static void digest_file(profile *evidence, size_t file_count, void *context)
     if (done < file_count) progress_show("reading file %zu of %zu", done + 1, file_count);
 }
 
-/* A folder is empty for good reason only if a program could have recorded into it. */
-static void doubt_empty_folders(const request *asked, report *verdict)
-{
-    text gap = {0};
-    for (size_t i = 0; i < asked->operands.count; i++) {
-        if (access(asked->operands.items[i], W_OK) == 0) continue;
-        text_add(&gap, "no program could have recorded into ");
-        text_add_printable(&gap, asked->operands.items[i]);
-        text_add(&gap, ", which is not writable");
-        report_add_gap(verdict, &gap);
-    }
-    text_destroy(&gap);
-}
-
 bool evidence_load(const request *asked, evidence_set *out_set)
 {
     *out_set = (evidence_set){0};
@@ -120,7 +106,7 @@ bool evidence_load(const request *asked, evidence_set *out_set)
     if (loaded) {
         evidence_conclude(asked, out_set);
         if (out_set->profiles.count == 0) text_add(&remark, "no recording or snapshot was found");
-        if (out_set->profiles.count == 0) doubt_empty_folders(asked, &out_set->verdict);
+        stale_doubt_folders(asked, &out_set->verdict);
         if (remark.length) report_add_remark(&out_set->verdict, &remark);
     } else {
         output_problem("%s", text_string(&problem));

@@ -10,6 +10,7 @@
 #include "ledger/clock.h"
 #include "ledger/context.h"
 #include "monitor/monitor.h"
+#include "record/absence.h"
 
 static size_t told;
 static bool told_of_memory;
@@ -42,6 +43,7 @@ static void pass_on(const profile *history, const char *loss, int error)
 {
     const options *settings = &monitor.settings;
     if (record_leave_loss(settings->output, &history->process, loss) == 0) return;
+    absence_mark(settings->output, history->process.run);
     if (child_error) *child_error = error;
     if (!settings->launcher || !settings->run_id) return;
     char storage[1024];
