@@ -3,7 +3,8 @@ target_include_directories(tidyscope_test_support PUBLIC ${PROJECT_SOURCE_DIR}/t
 target_link_libraries(tidyscope_test_support PUBLIC tidyscope_base PkgConfig::CRITERION
                                                     PkgConfig::JANSSON)
 target_compile_definitions(tidyscope_test_support PUBLIC
-  TEST_TIDYSCOPE="${PROJECT_BINARY_DIR}/bin/tidyscope" TEST_SOURCE_ROOT="${PROJECT_SOURCE_DIR}")
+  TEST_TIDYSCOPE="${PROJECT_BINARY_DIR}/bin/tidyscope" TEST_SOURCE_ROOT="${PROJECT_SOURCE_DIR}"
+  TEST_SANITIZED=$<BOOL:${TIDYSCOPE_SANITIZE}>)
 
 add_library(tidyscope_test_stacks STATIC stacks.c)
 target_link_libraries(tidyscope_test_stacks PUBLIC tidyscope_test_support tidyscope_stack)

@@ -3,7 +3,8 @@
  *
  * Each test is a process of its own, and all that these functions return lasts until it ends: free
  * nothing. Whatever goes wrong in them fails the test. TEST_TIDYSCOPE is the path of the built
- * command, and TEST_SOURCE_ROOT that of the checkout. */
+ * command, and TEST_SOURCE_ROOT that of the checkout. TEST_SANITIZED is 1 in a build with
+ * sanitizers. */
 #ifndef SUPPORT_SUPPORT_H
 #define SUPPORT_SUPPORT_H
 

@@ -49,7 +49,9 @@ test_result run_recorded(const char *const *words, const char *options, const ch
 {
     const char *pairs = test_format("TIDYSCOPE_OPTIONS=output=out:%s", options);
     return test_execute((test_command){
-        .words = words, .environment = WORDS(pairs, variable), .directory = test_folder()});
+        .words = words,
+        .environment = WORDS(pairs, test_format("TMPDIR=%s", test_folder()), variable),
+        .directory = test_folder()});
 }
 
 size_t count_occurrences(const char *subject, const char *part)

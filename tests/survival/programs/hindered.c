@@ -1,5 +1,6 @@
 /* Cannot write all of its recording, for one reason or another. */
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -63,6 +64,40 @@ static void forks_a_child_that_is_locked_out(void)
     REQUIRE(chmod("out", 0700) == 0);
 }
 
+static void has_no_descriptors(void)
+{
+    struct rlimit limit;
+    REQUIRE(getrlimit(RLIMIT_NOFILE, &limit) == 0);
+    REQUIRE(setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, limit.rlim_max}) == 0);
+    workload_run(WORKLOAD_STEPS);
+}
+
+/* SIGXFSZ keeps its default, which would kill the program. Its own output is less than this. */
+static void meets_a_limit_on_files(void)
+{
+    REQUIRE(setrlimit(RLIMIT_FSIZE, &(struct rlimit){6000, 6000}) == 0);
+    workload_run(WORKLOAD_STEPS);
+}
+
+/* It may map ROOM_KIB more, so its own tensors may fail. */
+static void runs_out_of_address_space(void)
+{
+    char size[32] = "";
+    const char *room_kib = getenv("ROOM_KIB");
+    int fd = open("/proc/self/statm", O_RDONLY);
+    REQUIRE(tidy_dispose(workload_tensor()) == TIDY_OK);
+    tidy_step();
+    REQUIRE(room_kib && read(fd, size, sizeof size - 1) > 0);
+    rlim_t limit =
+        strtoul(size, NULL, 10) * (rlim_t)getpagesize() + strtoul(room_kib, NULL, 10) * 1024;
+    REQUIRE(setrlimit(RLIMIT_AS, &(struct rlimit){limit, limit}) == 0);
+    for (int i = 0; i < WORKLOAD_STEPS; i++) {
+        tidy_tensor made = tidy_tensor_new(tidy_device_host(), TIDY_U8, 0, NULL); /* CRAMPED */
+        if (made.id && !workload_leaks()) REQUIRE(tidy_dispose(made) == TIDY_OK);
+        tidy_step();
+    }
+}
+
 static void is_not_hindered(void)
 {
     workload_run(WORKLOAD_STEPS);
@@ -75,6 +110,9 @@ int main(int argc, char **argv)
                                           {"locked_out", is_locked_out},
                                           {"descriptors", runs_out_of_descriptors},
                                           {"fork", forks_a_child_that_is_locked_out},
+                                          {"no_descriptors", has_no_descriptors},
+                                          {"file_limit", meets_a_limit_on_files},
+                                          {"cramped", runs_out_of_address_space},
                                           {"free", is_not_hindered},
                                           {0}};
     return workload_main(argc, argv, cases);

@@ -1,7 +1,23 @@
 /* Goes through the API, leaking as it does. Any call may fail, but the counters must stay right. */
+#include <signal.h>
 #include <stdlib.h>
+#include <tidyscope/dlpack.h>
+#include <tidyscope/probe.h>
+#include <unistd.h>
 
 #include "workload.h"
+#ifdef TOUR_HAS_CUDA
+#include "gpu/programs/fixture.h"
+#endif
+
+enum { STEPS = 40, MAX_OUTPUTS = 6 };
+
+/* How DLPack's versioned struct begins. */
+typedef struct dlpack_head {
+    uint32_t version[2];
+    void *context;
+    void (*deleter)(struct DLManagedTensorVersioned *self);
+} dlpack_head;
 
 static const int64_t dims[] = {2, 1, 1, 1, 1, 1, 1, 1, 2};
 static uint64_t leaked;
@@ -80,12 +96,13 @@ static void make_mistakes(tidy_device card)
     drop(tidy_tensor_new(card, TIDY_U8, 1, (int64_t[]){1 << 30}));
     if (tidy_dry_run_begin() != TIDY_OK) return;
     drop(workload_tensor());
+    drop(tidy_tensor_new(card, TIDY_U8, 1, (int64_t[]){1 << 30}));
     (void)tidy_dry_run_end(NULL);
 }
 
 static void leak(tidy_device card)
 {
-    for (int i = 0; i < 40; i++) {
+    for (int i = 0; i < STEPS; i++) {
         tidy_tensor lost = tidy_tensor_new(card, TIDY_F32, 1, dims);
         if (workload_leaks()) leaked += lost.id != 0;
         else drop(lost);
@@ -93,13 +110,18 @@ static void leak(tidy_device card)
     }
 }
 
-static void tour(void)
+static tidy_device open_card(void)
 {
     tidy_device card = tidy_device_simulated("gpu", 1 << 20, 0);
-    if (!card.id) card = tidy_device_host();
+    return card.id ? card : tidy_device_host();
+}
+
+static void tour_the_api(void)
+{
+    tidy_device card = open_card();
     tidy_checkpoint start = tidy_checkpoint_take();
     (void)tidy_expect_growth("cache", 0, 10);
-    (void)tidy_options_set("skip=wrapper:budget=npu@1GiB");
+    (void)tidy_options_set("skip=wrapper:budget=npu@1GiB:expect=pool@1GiB");
     own_tensors(card);
     note_tensors();
     if (workload_leaks()) make_mistakes(card);
@@ -111,7 +133,231 @@ static void tour(void)
     (void)tidy_timeline_write("timeline.json");
 }
 
+static void run_a_kernel(void *unused)
+{
+    (void)unused;
+    tidy_kernel kernel = tidy_kernel_begin("Add");
+    tidy_tensor sum = workload_tensor();
+    (void)tidy_kernel_end(kernel, &sum, 1);
+    drop(sum);
+}
+
+/* Its outputs are views, of which the first `sharing` have one base. */
+static void run_a_kernel_of_views(int count, int sharing)
+{
+    tidy_tensor bases[MAX_OUTPUTS] = {0};
+    tidy_tensor views[MAX_OUTPUTS] = {0};
+    tidy_kernel kernel = tidy_kernel_begin("Split");
+    for (int i = 0; i < count; i++) {
+        bases[i] = i > 0 && i < sharing ? bases[0] : workload_tensor();
+        if (bases[i].id) views[i] = tidy_tensor_view(bases[i], 0, NULL);
+    }
+    (void)tidy_kernel_end(kernel, views, (size_t)count);
+    for (int i = 0; i < count; i++) {
+        drop(views[i]);
+        drop(bases[i]);
+    }
+}
+
+static void share_tensors(void)
+{
+    tidy_tensor tensor = workload_tensor();
+    struct DLManagedTensorVersioned *shared = tensor.id ? tidy_dlpack_export(tensor) : NULL;
+    tidy_tensor back = shared ? tidy_dlpack_import(shared) : (tidy_tensor){0};
+    if (shared && !back.id) ((dlpack_head *)shared)->deleter(shared);
+    drop(back);
+    drop(tensor);
+}
+
+static void *allocate(void *context, uint64_t size_bytes)
+{
+    (void)context;
+    return malloc(size_bytes);
+}
+
+static void deallocate(void *context, void *data, uint64_t size_bytes)
+{
+    (void)size_bytes;
+    release(data, context);
+}
+
+static bool visit_frame(const tidy_frame *frame, void *context)
+{
+    (void)context;
+    return frame->line != 0;
+}
+
+static void act_as_a_probe(void)
+{
+    static const char key;
+    tidy_frame frame = {sizeof frame, "handler", "app.js", 1, 1, false};
+    tidy_note note = TIDY_NOTE_INIT;
+    char name[64];
+    tidy_probe_report("engine", TIDY_COVERAGE_FULL, "1.0");
+    tidy_probe_demangle("_Z1fv", sizeof name, name);
+    note.key = &key;
+    note.stack = tidy_stack_new(&frame, 1);
+    note.device = tidy_device_foreign("npu");
+    note.pool = tidy_driver_pool(note.device);
+    (void)tidy_stack_each(note.stack, visit_frame, NULL);
+    (void)tidy_note_add(&note);
+    note.buffer_key = &key;
+    note.dtype = tidy_dtype_opaque("q4", 32, 18);
+    note.rank = 9;
+    note.dims = dims;
+    (void)tidy_note_update(&note);
+    tidy_note_retain(note.domain, &key);
+    tidy_note_move(note.domain, &key, tidy_device_host());
+    tidy_note_dispose(&key);
+    (void)tidy_device_claim(note.device);
+    (void)tidy_dtype_name(TIDY_DTYPE(2, 32, 4));
+}
+
+/* A tensor goes to and fro, and to a device that nothing has used yet. */
+static void pass_tensors_on(void)
+{
+    tidy_scope scope = tidy_scope_begin("relay");
+    tidy_tensor tensor = workload_tensor();
+    tidy_task helper = tidy_task_new("helper");
+    tidy_task home = helper.id ? tidy_task_switch(helper) : helper;
+    tidy_scope theirs = tidy_scope_begin("helper");
+    if (home.id) (void)tidy_task_switch(home);
+    for (int i = 0; i < STEPS && tensor.id && home.id; i++) {
+        (void)tidy_tensor_give(tensor, helper);
+        (void)tidy_task_switch(helper);
+        (void)tidy_tensor_give(tensor, home);
+        (void)tidy_task_switch(home);
+    }
+    tidy_device far = {0};
+    for (int i = 0; i < 8; i++) far = tidy_device_simulated("far", 0, 0);
+    if (tensor.id && far.id) (void)tidy_tensor_move(tensor, far);
+    drop(tensor);
+    if (home.id) (void)tidy_task_switch(helper);
+    if (theirs.id) (void)tidy_scope_end(theirs, NULL, 0);
+    if (helper.id) (void)tidy_task_dispose(helper);
+    if (scope.id) (void)tidy_scope_end(scope, NULL, 0);
+}
+
+static void tour_the_tests(void)
+{
+    tidy_allocator own = {sizeof own, NULL, allocate, deallocate, NULL};
+    tidy_device card = tidy_device_new("own", &own);
+    tidy_profile *profile = tidy_profile_begin();
+    run_a_kernel(NULL);
+    if (profile) (void)tidy_profile_end(profile);
+    tidy_profile_dispose(profile);
+    (void)tidy_assert_steady(0, 1, 2, run_a_kernel, NULL);
+    for (int count = 1; count <= MAX_OUTPUTS; count++)
+        for (int sharing = 1; sharing <= 2; sharing++) run_a_kernel_of_views(count, sharing);
+    share_tensors();
+    pass_tensors_on();
+    act_as_a_probe();
+    tidy_watch *watches[] = {tidy_watch_begin(0), tidy_watch_begin(TIDY_WATCH_TASK)};
+    leak(card.id ? card : tidy_device_host());
+    for (int i = 0; i < 2; i++) {
+        if (leaked) REQUIRE(tidy_assert_no_leaks(watches[i]) != TIDY_OK);
+        if (leaked) REQUIRE(tidy_assert_peak(watches[i], 1) != TIDY_OK);
+        tidy_watch_dispose(watches[i]);
+    }
+}
+
+static tidy_tensor make_bytes(tidy_device card, int64_t count)
+{
+    return tidy_tensor_new(card, TIDY_U8, 1, &count);
+}
+
+static void pass_a_bound_at_once(void)
+{
+    (void)tidy_expect_growth("table", 16, 0);
+    tidy_label label = tidy_label_begin("table");
+    (void)workload_tensor();
+    (void)tidy_label_end(label);
+    (void)workload_tensor();
+}
+
+/* One of each kind that takes a history to find, and then memory runs out. */
+static void tour_the_findings(void)
+{
+    static const char keys[STEPS];
+    tidy_device card = open_card();
+    tidy_device pager = tidy_device_simulated("pager", 0, 0);
+    tidy_pool pool = tidy_pool_new("arena", tidy_device_foreign("npu"));
+    tidy_tensor growing = {0};
+    pass_a_bound_at_once();
+    (void)tidy_device_set_limits(pager, &(tidy_limits){sizeof(tidy_limits), 0, 0, 0, 3 << 20});
+    tidy_tensor paged[] = {make_bytes(pager, 2 << 20), make_bytes(pager, 2 << 20)};
+    (void)tidy_expect_growth("cache", 0, 10);
+    for (int i = 0; i < STEPS && workload_leaks(); i++) {
+        drop(growing);
+        growing = make_bytes(card, 4096 * (int64_t)(i + 1));
+        (void)tidy_pool_set_reserved(pool, (uint64_t)(i + 1) << 20);
+        for (int j = 0; j < 2; j++)
+            if (paged[j].id) (void)tidy_tensor_data(paged[j]);
+        tidy_label label = tidy_label_begin("cache");
+        (void)tidy_note_new(&keys[i], tidy_device_host(), TIDY_U8, 1, dims);
+        (void)tidy_label_end(label);
+        (void)make_bytes(card, 4096);
+        (void)make_bytes(card, 4096);
+        (void)make_bytes(card, 8192);
+        tidy_step();
+    }
+    if (workload_leaks()) drop(make_bytes(card, 1 << 19));
+    else leak(card);
+    for (int j = 0; j < 2; j++) drop(paged[j]);
+}
+
+static void *work_in_a_thread(void *unused)
+{
+    run_a_kernel(unused);
+    (void)tidy_timeline_write("timeline.json");
+    return NULL;
+}
+
+static void tour_a_service(void)
+{
+    run_a_kernel(NULL);
+    workload_in_thread(work_in_a_thread, 1 << 18);
+    pid_t child = fork();
+    if (child == 0) _exit(0);
+    workload_await(child);
+    leak(open_card());
+    struct sigaction action;
+    REQUIRE(sigaction(SIGUSR2, NULL, &action) == 0);
+    if (action.sa_handler != SIG_DFL) REQUIRE(raise(SIGUSR2) == 0);
+    tidy_step();
+}
+
+#ifdef TOUR_HAS_CUDA
+static void use_a_card(void)
+{
+    fixture_use_card(0);
+    CUstream streams[] = {fixture_stream(), fixture_stream(), fixture_stream()};
+    CUgraph graph = NULL;
+    (void)tidy_cuda_set_stream(0, streams[0]);
+    tidy_tensor shared = make_bytes(tidy_device_cuda(0), 64);
+    for (int i = 0; i < 3 && shared.id; i++) (void)tidy_cuda_record_stream(shared, streams[i]);
+    drop(make_bytes(tidy_device_cuda_pinned(0), 64));
+    OK(cuStreamBeginCapture(streams[0], CU_STREAM_CAPTURE_MODE_GLOBAL));
+    drop(shared);
+    OK(cuStreamEndCapture(streams[0], &graph));
+    (void)tidy_cuda_trim(0);
+}
+#endif
+
+/* There is no probe beside this copy of the library, which is a gap in the evidence. */
+static void tour_cuda(void)
+{
+    REQUIRE(tidy_cuda_watch() != TIDY_OK);
+#ifdef TOUR_HAS_CUDA
+    use_a_card();
+#endif
+    leak(tidy_device_host());
+}
+
 int main(int argc, char **argv)
 {
-    return workload_main(argc, argv, (const workload_case[]){{"tour", tour}, {0}});
+    static const workload_case cases[] = {
+        {"api", tour_the_api},       {"tests", tour_the_tests}, {"findings", tour_the_findings},
+        {"service", tour_a_service}, {"cuda", tour_cuda},       {0}};
+    return workload_main(argc, argv, cases);
 }

@@ -91,11 +91,24 @@ static void crashes(void)
     *forbidden = 1;
 }
 
+/* Goes through 1 GiB, a MiB at a time, and touches all of it. */
+static void fills_memory(void)
+{
+    for (int i = 0; i < 1024; i++) {
+        tidy_tensor image =
+            tidy_tensor_new(tidy_device_host(), TIDY_U8, 1, (int64_t[]){1 << 20}); /* HOARD */
+        memset(tidy_tensor_data(image), 1, 1 << 20);
+        if (!workload_leaks()) REQUIRE(tidy_dispose(image) == TIDY_OK);
+        tidy_step();
+    }
+}
+
 int main(int argc, char **argv)
 {
     static const workload_case cases[] = {{"any_time", dies_at_any_time},
                                           {"compaction", dies_in_compaction},
                                           {"crash", crashes},
+                                          {"hoard", fills_memory},
                                           {0}};
     return workload_main(argc, argv, cases);
 }
