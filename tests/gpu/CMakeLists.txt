@@ -63,7 +63,7 @@ target_compile_definitions(cuda_tests PRIVATE
   REAL_CUPTI="${TIDYSCOPE_CUPTI}" RUDE_TOOL="$<TARGET_FILE:gpu_rude_tool>"
   TRACER="$<TARGET_FILE:gpu_tracer>")
 
-if(CMAKE_C_FLAGS MATCHES "-fsanitize")
+if(TIDYSCOPE_SANITIZE OR CMAKE_C_FLAGS MATCHES "-fsanitize")
   return()
 endif()
 find_library(TIDYSCOPE_CUBLAS cublas HINTS ${TIDYSCOPE_CUDA_INCLUDE}/../lib64 ${TIDYSCOPE_CUDA_INCLUDE}/../lib)

@@ -38,7 +38,7 @@ foreach(compiler gcc clang)
 endforeach()
 
 # valgrind cannot run a sanitized program, and a C program cannot load C++ under a sanitizer.
-if(CMAKE_C_FLAGS MATCHES "-fsanitize")
+if(TIDYSCOPE_SANITIZE OR CMAKE_C_FLAGS MATCHES "-fsanitize")
   return()
 endif()
 
