@@ -1,4 +1,4 @@
-add_executable(compatibility_program v1/program.c)
+add_executable(compatibility_program v1/program.c v1/abi.c)
 target_link_libraries(compatibility_program PRIVATE tidyscope)
 
 tidyscope_suite(compatibility tidyscope_test_support)

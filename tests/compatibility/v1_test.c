@@ -92,6 +92,36 @@ Test(v1, options_still_work)
     assert_names_the_leak(test_report(test_path("out")));
 }
 
+Test(v1, options_of_services_still_work)
+{
+    test_result result = test_execute((test_command){
+        .words = WORDS(PROGRAM, "clean"),
+        .environment =
+            WORDS("TIDYSCOPE_OPTIONS=summary=off snapshot_signal=USR2 verify_stacks=yes "
+                  "prometheus='a b.prom' prometheus_period=500ms warmup=manual warmup=2h"),
+        .directory = test_folder()});
+    assert_status(result, 0);
+    cr_assert_str_empty(result.err, "%s", result.err);
+    assert_contains(test_read_file(test_path("a b.prom")), "tidyscope_live_bytes");
+}
+
+static test_result compare_surface(const char *promised)
+{
+    static const char script[] = TEST_SOURCE_ROOT "/tests/compatibility/surface.py";
+    return test_run("/usr/bin/python3", script, TEST_TIDYSCOPE, promised);
+}
+
+Test(v1, every_flag_key_and_metric_is_still_there)
+{
+    assert_status(compare_surface(V1 "surface.txt"), 0);
+
+    test_write_file(test_path("more"), "flag run --gone\ndiff writes sites lost\n");
+    test_result result = compare_surface(test_path("more"));
+    assert_status(result, 1);
+    cr_assert_str_eq(result.out,
+                     "no longer true: diff writes lost\nno longer true: flag run --gone\n");
+}
+
 Test(v1, functions_are_still_exported)
 {
     void *library = dlopen(LIBRARY, RTLD_NOW);
