@@ -115,7 +115,7 @@ void context_add_troubles(profile *history)
         context_add_remark(history, "there were too many different names, or too deep a nest of "
                                     "scopes; later ones are shown with * for their numbers");
     if (troubles & CLOCK_LIMITED_SITES)
-        context_add_remark(history, "there were over 32,768 sites, so later ones are counted "
+        context_add_remark(history, "there were over 110,000 sites, so later ones are counted "
                                     "together, without their kernels and at last their stacks");
     const char *problem = stack_get_health().problem;
     if (problem) context_add_remark(history, problem);

@@ -5,6 +5,7 @@
 #include "base/os.h"
 #include "ledger/dtypes.h"
 #include "ledger/names.h"
+#include "ledger/thin.h"
 
 static void add_survivors(profile_site *site, profile_cohort cohort)
 {
@@ -129,12 +130,25 @@ static void fold_ownership(profile_site *site, const cell *cells)
                              LOAD(budget->peak_bytes), LOAD(budget->peak_tensors)};
 }
 
-void fold_site(const profile *history, profile_site *site, cell *cells, uint64_t end_tick)
+/* Whether the site made only temporaries, as large and as many at once as in the sample before. */
+static bool repeats(const profile_sample *sample, const profile_sample *last)
+{
+    return sample->tensors == last->tensors && sample->bytes == last->bytes &&
+           sample->low_tensors == last->low_tensors && sample->low_bytes == last->low_bytes &&
+           sample->high_tensors == last->high_tensors && sample->high_bytes == last->high_bytes &&
+           !sample->pagings && !sample->records;
+}
+
+void fold_site(const profile *history, profile_site *site, cell *cells, uint64_t end_tick,
+               fold_rest *rest)
 {
     profile_sample sample = {.interval = profile_last_interval(history).id};
     bool born = false;
-    for (const cell *counts = cells; counts; counts = counts->sibling)
+    bool survived = false;
+    for (const cell *counts = cells; counts; counts = counts->sibling) {
         born |= counts->open.births > 0;
+        survived |= counts->newest.alive > 0;
+    }
     for (cell *counts = cells; counts; counts = counts->sibling) {
         profile_sample_add(&sample, &counts->open);
         /* Deaths in a thread that has finished may be a teardown too, and must not lower the floor.
@@ -148,9 +162,19 @@ void fold_site(const profile *history, profile_site *site, cell *cells, uint64_t
         }
         if (counts->dirty) cell_next_interval(counts, history, sample.interval, end_tick);
     }
-    if (!array_push(&site->samples, sample)) clock_flag(CLOCK_LOST_MEMORY);
+    profile_sample last = profile_site_now(site);
+    bool rests = rest->allowed && !survived && last.interval && repeats(&sample, &last);
+    if (rests && rest->resting) {
+        thin_absorb_sample(&sample, &last);
+        site->samples.count--;
+    }
+    if (!array_push(&site->samples, sample)) {
+        clock_flag(CLOCK_LOST_MEMORY);
+        rests = false;
+    }
+    rest->resting = rests;
     fold_survivors(history, site, cells);
-    fold_tallies(site, cells);
+    if (!rests) fold_tallies(site, cells);
     fold_ownership(site, cells);
 }
 

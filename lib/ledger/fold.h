@@ -5,8 +5,17 @@
 
 #include "ledger/shard.h"
 
+/* A site that makes only temporaries, the same in interval after interval, may rest: its last
+ * sample then stands for the whole stretch, and is written only with the whole recording. So a
+ * program with very many sites pays for those that change. */
+typedef struct fold_rest {
+    bool allowed;
+    bool resting;
+} fold_rest;
+
 /* Adds the site's sample and renews its state, from all of its cells; they start a new interval. */
-void fold_site(const profile *history, profile_site *site, cell *cells, uint64_t end_tick);
+void fold_site(const profile *history, profile_site *site, cell *cells, uint64_t end_tick,
+               fold_rest *rest);
 
 /* Lists devices that are new, and renews all limits. False when memory ran out. */
 bool fold_new_devices(profile *history);

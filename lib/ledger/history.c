@@ -16,9 +16,14 @@
 
 enum { PATIENCE_NS = 2000000000, RETRY_NS = 20000, EAGER_RETRIES = 64 };
 
+/* The first sites never rest, nor do a few of the later ones: their rounds tell a verdict when the
+ * program's loops ran. */
+enum { WAKEFUL_SITES = 2048, WAKEFUL_EVERY = 64 };
+
 typedef struct site_link {
     cell *cells;
     uint64_t folded_interval;
+    fold_rest rest;
     bool changed;
 } site_link;
 
@@ -79,6 +84,7 @@ uint32_t history_site(uint64_t site_key)
 static void mark_changed(uint32_t site)
 {
     live.sites.items[site - 1].revision = ++live.revision;
+    state.links.items[site - 1].rest.resting = false;
     if (state.links.items[site - 1].changed) return;
     state.links.items[site - 1].changed = true;
     state.changed.items[state.changed.count++] = site;
@@ -138,8 +144,10 @@ static uint64_t fold_dirty_cells(uint64_t interval, uint64_t end_tick)
                 cell_next_interval(counts, &live, interval, end_tick);
             } else if (link->folded_interval != interval) {
                 link->folded_interval = interval;
-                fold_site(&live, &live.sites.items[counts->site - 1], link->cells, end_tick);
-                mark_changed(counts->site);
+                link->rest.allowed = counts->site > WAKEFUL_SITES && counts->site % WAKEFUL_EVERY;
+                fold_site(&live, &live.sites.items[counts->site - 1], link->cells, end_tick,
+                          &link->rest);
+                if (!link->rest.resting) mark_changed(counts->site);
             }
         }
         home->dirty_cells = NULL;

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-enum { SITES_EXACT = 1 << 15, SITES_WITHOUT_KERNEL = 1 << 12 };
+enum { SITES_EXACT = 110000, SITES_WITHOUT_KERNEL = 1 << 12 };
 
 /* The key that stands for a site: its own; once there are too many, that without its kernel; and
  * then that of its device alone. Call it with a shard's lock, which also keeps a fork out. */

@@ -3,11 +3,20 @@
 #include <math.h>
 #include <string.h>
 
-/* The newest intervals are never merged: live warnings need them. */
-enum { FULL = 128, THINNED = 96, NEWEST = 24, PROTECTED_FAILURES = 16 };
+enum { PROTECTED_FAILURES = 16 };
 
-/* A program with more sites than this keeps half as many intervals. */
-enum { MANY_SITES = 1 << 14 };
+/* How many intervals are kept. The newest are never merged: live warnings need them. */
+typedef struct capacity {
+    size_t full;
+    size_t thinned;
+    size_t newest;
+} capacity;
+
+static const capacity usual = {128, 96, 24};
+static const capacity with_many_sites = {64, 48, 24};
+static const capacity with_many_samples = {24, 18, 8};
+
+enum { MANY_SITES = 1 << 14, MANY_SAMPLES = 1 << 21 };
 
 static double share(uint64_t part, uint64_t whole)
 {
@@ -48,11 +57,11 @@ static double merge_cost(const profile *history, size_t at)
     return length / allowance * (items[at].at_step && !items[at + 1].at_step ? 4 : 1);
 }
 
-static void merge_cheapest(profile *history)
+static void merge_cheapest(profile *history, size_t newest)
 {
     size_t best = 0;
     double best_cost = INFINITY;
-    for (size_t at = 0; at + NEWEST + 1 < history->intervals.count; at++) {
+    for (size_t at = 0; at + newest + 1 < history->intervals.count; at++) {
         double cost = merge_cost(history, at);
         if (cost < best_cost) {
             best_cost = cost;
@@ -75,7 +84,7 @@ static void lower_to(uint64_t *value, uint64_t other)
     if (other < *value) *value = other;
 }
 
-static void absorb_sample(profile_sample *later, const profile_sample *earlier)
+void thin_absorb_sample(profile_sample *later, const profile_sample *earlier)
 {
     if (earlier->births && later->births) {
         lower_to(&later->low_tensors, earlier->low_tensors);
@@ -124,13 +133,22 @@ static uint64_t surviving_id(const profile *history, uint64_t id)
         (samples).count = kept;                                                                    \
     } while (0)
 
+static capacity capacity_of(const profile *history)
+{
+    if (history->sites.count <= MANY_SITES) return usual;
+    size_t samples = 0;
+    for (size_t i = 0; i < history->sites.count; i++)
+        samples += history->sites.items[i].samples.count;
+    return samples > MANY_SAMPLES ? with_many_samples : with_many_sites;
+}
+
 void thin_history(profile *history)
 {
-    size_t parts = history->sites.count > MANY_SITES ? 2 : 1;
-    if (history->intervals.count < FULL / parts) return;
-    while (history->intervals.count > THINNED / parts) merge_cheapest(history);
+    capacity room = capacity_of(history);
+    if (history->intervals.count < room.full) return;
+    while (history->intervals.count > room.thinned) merge_cheapest(history, room.newest);
     for (size_t i = 0; i < history->sites.count; i++)
-        MERGE_SAMPLES(history, history->sites.items[i].samples, absorb_sample);
+        MERGE_SAMPLES(history, history->sites.items[i].samples, thin_absorb_sample);
     for (size_t i = 0; i < history->devices.count; i++)
         MERGE_SAMPLES(history, history->devices.items[i].samples, absorb_device_sample);
 }

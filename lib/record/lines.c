@@ -8,6 +8,8 @@ enum { DRAIN_BYTES = 256 << 10, ROWS_PER_LINE = 2048 };
 typedef struct site_cursor {
     size_t site;
     size_t sample;
+    uint64_t
+        interval; /* no sample is before it; it spares a look at every site for every interval */
 } site_cursor;
 
 typedef ARRAY(site_cursor) site_cursors;
@@ -154,7 +156,7 @@ static bool choose_site(const profile *evidence, const lines_progress *progress,
     while (first > 0 && is_new_interval(progress, site->samples.items[first - 1].interval)) first--;
     bool changed = index >= progress->states.count || first < site->samples.count ||
                    site->revision > progress->revision;
-    return !changed || array_push(cursors, (site_cursor){index, first});
+    return !changed || array_push(cursors, (site_cursor){index, first, 0});
 }
 
 static bool choose_sites(const profile *evidence, const lines_progress *progress,
@@ -196,10 +198,12 @@ static size_t add_site_rows(lines *out, const profile *evidence, site_cursors *c
     size_t total = 0;
     for (size_t i = 0; i < cursors->count; i++) {
         site_cursor *at = &cursors->items[i];
+        if (at->interval > id) continue;
         const profile_site *site = &evidence->sites.items[at->site];
         const profile_sample *samples = site->samples.items;
         while (at->sample < site->samples.count && samples[at->sample].interval < id) at->sample++;
-        if (at->sample == site->samples.count || samples[at->sample].interval != id) continue;
+        at->interval = at->sample < site->samples.count ? samples[at->sample].interval : UINT64_MAX;
+        if (at->interval != id) continue;
         add_row(out, "sites", &rows, at->site, format_pack_sample(&samples[at->sample]));
         end_rows(out, &rows, ROWS_PER_LINE);
         total++;

@@ -26,7 +26,7 @@ Test(limits, keep_a_scope_name_per_request_from_making_us_the_leak)
 
 Test(limits, keep_endless_sites_from_making_us_the_leak)
 {
-    try_sprawl("sites", "over 32,768 sites");
+    try_sprawl("sites", "over 110,000 sites");
 }
 
 /* The input never ends, so only a limit can stop the reader. */

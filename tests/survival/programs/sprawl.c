@@ -4,7 +4,7 @@
 
 #include "workload.h"
 
-enum { THIRD = 50000 };
+enum { THIRD = 130000 };
 
 static void serve(void (*request)(int number))
 {
@@ -13,7 +13,7 @@ static void serve(void (*request)(int number))
     struct mallinfo2 before = mallinfo2();
     for (int i = THIRD; i < 3 * THIRD; i++) {
         request(i);
-        if (i % 1000 == 0) workload_run(1);
+        if (i % (THIRD / 50) == 0) workload_run(1);
     }
     struct mallinfo2 after = mallinfo2();
     printf("%lld\n", (long long)(after.uordblks + after.hblkhd) -

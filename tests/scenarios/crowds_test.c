@@ -1,0 +1,50 @@
+/* Programs with thousands of sites, most of which make only temporaries. */
+#include <tidyscope/probe.h>
+
+#include "scenario.h"
+
+enum { SITES = 4000, ROUNDS = 120, LEAK_FROM_ROUND = 80, LEAKING_LINE = 3001 };
+
+static void late_leak_among_many(bool faulty)
+{
+    static tidy_stack stacks[SITES];
+    for (uint32_t i = 0; i < SITES; i++)
+        stacks[i] =
+            tidy_stack_new(&(tidy_frame){sizeof(tidy_frame), "op", "app.js", i + 1, 0, false}, 1);
+    for (int round = 0; round < ROUNDS; round++) {
+        for (int line = 1; line <= SITES; line++) {
+            tidy_note note = TIDY_NOTE_INIT;
+            note.key = scenario_key();
+            note.bytes = KIB;
+            note.stack = stacks[line - 1];
+            tidy_note_add(&note);
+            if (!faulty || line != LEAKING_LINE || round < LEAK_FROM_ROUND)
+                tidy_note_dispose(note.key);
+        }
+        scenario_step();
+    }
+}
+
+static void late_leak_among_many_verdict(const json_t *report)
+{
+    json_t *found = scenario_only(report, "leak");
+    assert_integer(found, "blame.line", LEAKING_LINE);
+    assert_integer(found, "tensors", ROUNDS - LEAK_FROM_ROUND);
+    assert_says(found, "80 of 120 were disposed");
+}
+
+SCENARIO(crowds, late_leak_among_many)
+
+Test(crowds, level_sites_take_few_samples_and_lose_no_count)
+{
+    scenario_begin(true);
+    late_leak_among_many(false);
+    json_t *report = scenario_report();
+    assert_integer(report, "totals.created_tensors", SITES * ROUNDS);
+    const char *rows_of = "[.profile[] | select(.type == \"samples\") | .sites[]? | "
+                          "select(.[0] == $site)] | length";
+    const char *path = test_path("snapshot.json");
+    cr_assert_geq(strtol(test_run("jq", "--argjson", "site", "1", rows_of, path).out, NULL, 10),
+                  40);
+    cr_assert_str_eq(test_run("jq", "--argjson", "site", "3001", rows_of, path).out, "2\n");
+}
