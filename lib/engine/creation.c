@@ -12,8 +12,7 @@ static request request_of(const creation *draft)
 
 bool creation_ensure_extra(creation *draft)
 {
-    if (!draft->birth.extra) draft->birth.extra = mem_new(1, sizeof *draft->birth.extra);
-    if (!draft->birth.extra) error_no_memory(draft->function);
+    if (!extra_ensure(&draft->birth.extra)) error_no_memory(draft->function);
     return draft->birth.extra != NULL;
 }
 
@@ -40,7 +39,7 @@ tidy_tensor creation_abandon(creation *draft)
 {
     request asked = request_of(draft);
     if (draft->birth.admitted) admit_withdraw(&asked);
-    ledger_free_extra(draft->birth.extra);
+    extra_free(draft->birth.extra);
     return NO_TENSOR;
 }
 

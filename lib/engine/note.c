@@ -1,24 +1,15 @@
+/* Taking notes: the calls that read a description of a tensor. */
 #include <tidyscope/note.h>
 
 #include "engine/admit.h"
+#include "engine/noted.h"
 #include "engine/pool.h"
 #include "engine/release.h"
 #include "engine/shape.h"
 #include "ledger/access.h"
 #include "ledger/birth.h"
-#include "ledger/dtypes.h"
 #include "ledger/keys.h"
-#include "ledger/move.h"
 #include "ledger/names.h"
-
-/* A note that cannot be taken is a tensor that goes unwatched, so the evidence is incomplete. */
-static tidy_tensor lose(uint32_t trouble, const char *function)
-{
-    if (trouble == CLOCK_LOST_MEMORY) error_no_memory(function);
-    clock_flag(trouble);
-    thread_leave();
-    return (tidy_tensor){0};
-}
 
 static inline void start_birth(const task *work, const void *key, ledger_birth *birth)
 {
@@ -40,7 +31,9 @@ static void replace(keys_stripe *stripes, const void *key, uint64_t old, entry_f
 static uint64_t add_by_buffer_key(keys_domain *domain, const void *buffer_key, ledger_birth *birth)
 {
     keys_stripe *stripe = keys_lock(domain->buffers, buffer_key);
-    uint64_t ticket = map_get(&stripe->handles, (uintptr_t)buffer_key);
+    map_entry *entry =
+        map_reserve(&stripe->handles) ? map_locate(&stripe->handles, (uintptr_t)buffer_key) : NULL;
+    uint64_t ticket = entry ? entry->value : map_get(&stripe->handles, (uintptr_t)buffer_key);
     device *place = birth->place;
     birth->flags |= TIDY_TENSOR_VIEW;
     uint64_t handle = ticket ? ledger_add_to_buffer(ticket, birth) : 0;
@@ -49,8 +42,9 @@ static uint64_t add_by_buffer_key(keys_domain *domain, const void *buffer_key, l
         birth->place = place;
         birth->extra->buffer_key = buffer_key;
         handle = ledger_add(birth);
-        if (handle && !map_put(&stripe->handles, (uintptr_t)buffer_key, handle, NULL))
-            clock_flag(CLOCK_LOST_MEMORY);
+        if (!entry) clock_flag(CLOCK_LOST_MEMORY);
+        else if (handle && ticket) entry->value = handle;
+        else if (handle) map_fill(&stripe->handles, entry, (uintptr_t)buffer_key, handle);
     }
     lock_drop(&stripe->guard);
     return handle;
@@ -79,8 +73,8 @@ static inline tidy_tensor add(const char *function, task *work, keys_domain *dom
     if (LIKELY(handle)) map_fill(&stripe->handles, place, (uintptr_t)key, handle);
     lock_drop(&stripe->guard);
     if (UNLIKELY(!handle)) {
-        ledger_free_extra(birth->extra);
-        return lose(CLOCK_LOST_MEMORY, function);
+        extra_free(birth->extra);
+        return noted_lose(CLOCK_LOST_MEMORY, function);
     }
     task_list(work, false, (task_entry){handle, 0});
     return (tidy_tensor){handle};
@@ -89,10 +83,10 @@ static inline tidy_tensor add(const char *function, task *work, keys_domain *dom
 /* Notes count against a scope's budget, and never fail for it. */
 static bool add_extra(const task *work, const char *name, ledger_birth *birth)
 {
-    birth->extra = mem_new(1, sizeof *birth->extra);
+    birth->extra = extra_new();
     if (!birth->extra) return false;
-    birth->extra->budget = account_retain(work->budget);
-    birth->extra->name = name ? mem_copy_text(name) : NULL;
+    if (work->budget) birth->extra->budget = account_retain(work->budget);
+    if (name) (void)extra_set_name(birth->extra, name);
     birth->name = LEDGER_KEEPS_EVIDENCE && name ? names_child(0, name) : 0;
     return true;
 }
@@ -124,15 +118,16 @@ __attribute__((noinline)) static tidy_tensor new_any(const void *key, tidy_devic
 {
     static const char function[] = "tidy_note_new";
     const thread_state *self = thread_enter();
-    if (!self) return lose(CLOCK_LOST_MEMORY, function);
+    if (!self) return noted_lose(CLOCK_LOST_MEMORY, function);
     if (!key) return ignore_null_key(function);
     task *work = self->current;
     ledger_birth birth = {.layout = layout, .place = shape_find_device(function, device_handle)};
     if (!birth.place || shape_measure(function, &birth.layout, &birth.bytes) != TIDY_OK)
-        return lose(CLOCK_LOST_NOTE, function);
+        return noted_lose(CLOCK_LOST_NOTE, function);
     start_birth(work, key, &birth);
     birth.stack = stack;
-    if (work->budget && !add_extra(work, NULL, &birth)) return lose(CLOCK_LOST_MEMORY, function);
+    if (work->budget && !add_extra(work, NULL, &birth))
+        return noted_lose(CLOCK_LOST_MEMORY, function);
     tidy_tensor tensor = add(function, work, &keys_default_domain, NULL, &birth, entry);
     thread_leave();
     return tensor;
@@ -159,6 +154,12 @@ HOT_ENTRY tidy_tensor tidy_note_new(const void *key, tidy_device device_handle, 
 }
 
 /* An engine may know a tensor's size and not its type or shape, or the other way round. */
+HOT uint64_t bytes_of_note(const tidy_note *note, uint64_t shape_bytes)
+{
+    if (note->flags & TIDY_NOTE_NO_BYTES) return 0;
+    return note->bytes || !note->dtype || note->rank == -1 ? note->bytes : shape_bytes;
+}
+
 static tidy_status measure(const char *function, const tidy_note *note, ledger_birth *birth)
 {
     birth->layout = (cell_layout){0, note->dtype ? note->dtype : TIDY_U8, note->rank, note->dims};
@@ -168,8 +169,7 @@ static tidy_status measure(const char *function, const tidy_note *note, ledger_b
         status = error_set(TIDY_ERROR_ARGUMENT, "%s: the size is negative, or overflows", function);
     birth->layout.dtype = note->dtype;
     birth->layout.rank = note->rank;
-    if (note->bytes || !note->dtype || note->rank == -1) birth->bytes = note->bytes;
-    if (note->flags & TIDY_NOTE_NO_BYTES) birth->bytes = 0;
+    birth->bytes = bytes_of_note(note, birth->bytes);
     return status;
 }
 
@@ -188,43 +188,89 @@ static tidy_status read_note(const char *function, const tidy_note *theirs, tidy
     return out_birth->place ? measure(function, out_note, out_birth) : TIDY_ERROR_ARGUMENT;
 }
 
-static void place_note(const tidy_note *note, ledger_birth *birth, entry_frame entry)
+HOT uint32_t stack_of_note(const tidy_note *note, entry_frame entry)
 {
-    start_birth(thread_self->current, note->key, birth);
-    if (!LEDGER_KEEPS_EVIDENCE) return;
-    if (note->kernel) birth->kernel = names_child(0, note->kernel);
+    if (!LEDGER_KEEPS_EVIDENCE) return 0;
     bool given =
         note->stack.id && note->stack.id <= UINT32_MAX && stack_exists((uint32_t)note->stack.id);
-    birth->stack = given ? (uint32_t)note->stack.id : thread_stack(entry);
+    return given ? (uint32_t)note->stack.id : thread_stack(entry);
 }
 
-tidy_tensor tidy_note_add(const tidy_note *theirs)
+HOT void place_note(const task *work, const tidy_note *note, ledger_birth *birth)
 {
-    const thread_state *self = thread_enter();
-    if (!self) return lose(CLOCK_LOST_MEMORY, __func__);
-    tidy_note note;
-    ledger_birth birth;
-    if (read_note(__func__, theirs, &note, &birth) != TIDY_OK)
-        return lose(CLOCK_LOST_NOTE, __func__);
-    if (!note.key) return ignore_null_key(__func__);
-    task *work = self->current;
-    place_note(&note, &birth, ENTRY_FRAME);
-    if ((note.buffer_key || note.name || work->budget) && !add_extra(work, note.name, &birth))
-        return lose(CLOCK_LOST_MEMORY, __func__);
+    start_birth(work, note->key, birth);
+    if (LEDGER_KEEPS_EVIDENCE && note->kernel) birth->kernel = names_child(0, note->kernel);
+}
+
+static const char note_add[] = "tidy_note_add";
+
+/* For a birth that has been measured and placed. */
+__attribute__((noinline)) static tidy_tensor add_placed(const tidy_note *note, ledger_birth *birth,
+                                                        entry_frame entry)
+{
+    task *work = thread_self->current;
+    if ((note->buffer_key || note->name || work->budget) && !add_extra(work, note->name, birth))
+        return noted_lose(CLOCK_LOST_MEMORY, note_add);
     tidy_tensor tensor =
-        add(__func__, work, keys_get_domain(note.domain.id), note.buffer_key, &birth, ENTRY_FRAME);
-    if (tensor.id && note.pool.id && !pool_list(note.pool, tensor.id)) {
-        error_set(TIDY_ERROR_STALE, "%s: the pool was disposed of, or memory ran out", __func__);
+        add(note_add, work, keys_get_domain(note->domain.id), note->buffer_key, birth, entry);
+    if (tensor.id && note->pool.id && !pool_list(note->pool, tensor.id)) {
+        error_set(TIDY_ERROR_STALE, "%s: the pool was disposed of, or memory ran out", note_add);
         clock_flag(CLOCK_LOST_NOTE);
     }
     thread_leave();
     return tensor;
 }
 
-static uint64_t find(tidy_domain handle, const void *key)
+__attribute__((noinline)) static tidy_tensor add_any(const tidy_note *theirs, entry_frame entry)
 {
-    keys_domain *domain = key ? keys_get_domain(handle.id) : NULL;
-    return domain ? keys_find(domain->tensors, key) : 0;
+    const thread_state *self = thread_enter();
+    if (!self) return noted_lose(CLOCK_LOST_MEMORY, note_add);
+    tidy_note note;
+    ledger_birth birth;
+    if (read_note(note_add, theirs, &note, &birth) != TIDY_OK)
+        return noted_lose(CLOCK_LOST_NOTE, note_add);
+    if (!note.key) return ignore_null_key(note_add);
+    birth.stack = stack_of_note(&note, entry);
+    place_note(self->current, &note, &birth);
+    return add_placed(&note, &birth, entry);
+}
+
+/* As read_note, for a whole struct with nothing wrong or wide in it; false for any other. */
+HOT bool read_plain_note(const tidy_note *note, ledger_birth *out_birth, slot_dims *out_dims)
+{
+    if (UNLIKELY(!note || note->size < sizeof *note || !note->key || note->bytes > INT64_MAX ||
+                 !keys_get_domain(note->domain.id)))
+        return false;
+    out_birth->place = note->device.id ? shape_device(note->device) : device_known(DEVICE_HOST);
+    out_birth->domain = (uint8_t)note->domain.id;
+    out_birth->layout = (cell_layout){0, note->dtype, note->rank, note->dims};
+    uint64_t shape_bytes = 0;
+    if (UNLIKELY(!out_birth->place || !shape_measure_plain(note->dtype ? note->dtype : TIDY_U8,
+                                                           note->rank == -1 ? 0 : note->rank,
+                                                           note->dims, &shape_bytes, out_dims)))
+        return false;
+    out_birth->bytes = bytes_of_note(note, shape_bytes);
+    return true;
+}
+
+HOT_ENTRY tidy_tensor tidy_note_add(const tidy_note *note)
+{
+    ledger_birth birth = {0};
+    slot_dims packed;
+    if (UNLIKELY(!thread_self || !read_plain_note(note, &birth, &packed)))
+        return add_any(note, ENTRY_FRAME);
+    birth.stack = stack_of_note(note, ENTRY_FRAME);
+    task *work = thread_self->current;
+    place_note(work, note, &birth);
+    uint64_t handle = 0;
+    if (!note->buffer_key && !note->name && !note->pool.id && task_is_plain(work, false))
+        handle = add_plain(work, keys_get_domain(birth.domain), &birth, packed);
+    if (!handle) {
+        ledger_birth in_memory = birth; /* so that `birth` itself can stay in registers */
+        return add_placed(note, &in_memory, ENTRY_FRAME);
+    }
+    thread_leave();
+    return (tidy_tensor){handle};
 }
 
 /* A key that another buffer has stays with that one: two buffers cannot become one. */
@@ -246,7 +292,7 @@ tidy_status tidy_note_update(const tidy_note *theirs)
     ledger_birth birth;
     tidy_status status = read_note(__func__, theirs, &note, &birth);
     if (status != TIDY_OK) return status;
-    uint64_t handle = find(note.domain, note.key);
+    uint64_t handle = noted_find(note.domain, note.key);
     status = ledger_update(handle, &birth.layout, birth.bytes);
     if (status == TIDY_OK && note.buffer_key)
         key_buffer_late(keys_get_domain(note.domain.id), note.buffer_key, handle);
@@ -254,96 +300,16 @@ tidy_status tidy_note_update(const tidy_note *theirs)
     return status == TIDY_ERROR_OUT_OF_MEMORY ? error_no_memory(__func__) : TIDY_OK;
 }
 
-/* The stripe is locked, and `place` is the key's entry. */
-__attribute__((noinline)) static void drop_any(keys_stripe *stripe, map_entry *place, bool whole,
-                                               entry_frame entry)
-{
-    uint64_t handle = place->value;
-    ledger_remains remains;
-    ledger_outcome outcome =
-        whole ? ledger_dispose(handle, 0, &remains) : ledger_release(handle, &remains);
-    if (whole || outcome == LEDGER_DISPOSED) map_vacate(&stripe->handles, place);
-    lock_drop(&stripe->guard);
-    if (outcome != LEDGER_DISPOSED) return;
-    remains.key = NULL;
-    release_remains(handle, &remains, entry);
-    thread_leave();
-}
-
-HOT void drop(keys_domain *domain, const void *key, bool whole, entry_frame entry)
-{
-    keys_stripe *stripe = keys_lock(domain->tensors, key);
-    map_entry *place =
-        LIKELY(stripe->handles.count) ? map_locate(&stripe->handles, (uintptr_t)key) : NULL;
-    uint64_t handle = place ? place->value : 0;
-    if (UNLIKELY(!handle)) {
-        lock_drop(&stripe->guard);
-        return;
-    }
-    shard *home = NULL;
-    slot *record = shard_lock_handle(handle, &home);
-    if (UNLIKELY(!record || !death_is_plain(record, handle, TIDY_TENSOR_NOTED))) {
-        if (record) lock_drop(&home->guard);
-        drop_any(stripe, place, whole, entry);
-        return;
-    }
-    uint64_t sampled_site = death_of_plain(home, record, handle, 0);
-    lock_drop(&home->guard);
-    map_vacate(&stripe->handles, place);
-    lock_drop(&stripe->guard);
-    if (UNLIKELY(sampled_site)) release_tell_site(sampled_site, entry);
-    thread_leave();
-}
-
-HOT_ENTRY void tidy_note_dispose(const void *key)
-{
-    drop(&keys_default_domain, key, true, ENTRY_FRAME);
-}
-
-HOT_ENTRY void tidy_note_release(tidy_domain handle, const void *key)
-{
-    keys_domain *domain = keys_get_domain(handle.id);
-    if (LIKELY(domain)) drop(domain, key, false, ENTRY_FRAME);
-}
-
-tidy_tensor tidy_note_find(tidy_domain domain, const void *key)
-{
-    return (tidy_tensor){find(domain, key)};
-}
-
-void tidy_note_retain(tidy_domain domain, const void *key)
-{
-    if (ledger_retain(find(domain, key)) == TIDY_ERROR_OUT_OF_MEMORY)
-        lose(CLOCK_LOST_MEMORY, __func__);
-}
-
-void tidy_note_move(tidy_domain domain, const void *key, tidy_device to)
-{
-    ledger_move move = {.to = shape_find_device(__func__, to)};
-    if (!move.to) lose(CLOCK_LOST_NOTE, __func__);
-    else if (ledger_move_buffer(find(domain, key), &move) == TIDY_ERROR_OUT_OF_MEMORY)
-        lose(CLOCK_LOST_MEMORY, __func__);
-    thread_leave();
-}
-
 void tidy_note_failure(const tidy_note *theirs, tidy_status why, const char *message)
 {
     tidy_note note;
     ledger_birth birth;
     if (!thread_enter() || read_note(__func__, theirs, &note, &birth) != TIDY_OK) {
-        lose(CLOCK_LOST_NOTE, __func__);
+        noted_lose(CLOCK_LOST_NOTE, __func__);
         return;
     }
-    place_note(&note, &birth, ENTRY_FRAME);
+    birth.stack = stack_of_note(&note, ENTRY_FRAME);
+    place_note(thread_self->current, &note, &birth);
     request asked = {birth.place, birth.layout, birth.bytes, 1, birth.stack, birth.kernel, NULL};
     (void)admit_report_refusal(&asked, why == TIDY_ERROR_OVERSIZE, message);
-}
-
-tidy_domain tidy_domain_open(const char *name)
-{
-    uint32_t number = name ? keys_open_domain(name) : 0;
-    if (name && !number)
-        error_set(TIDY_ERROR_LIMIT, "%s: out of memory, or over %d domains", __func__,
-                  KEYS_MAX_DOMAINS);
-    return (tidy_domain){number};
 }

@@ -15,7 +15,7 @@ static void release_buffer(const ledger_remains *remains)
                     extra->buffer_ticket);
     tidy_deleter deleter = extra->deleter;
     void *context = extra->deleter_context;
-    ledger_free_extra(extra);
+    extra_free(extra);
     if (deleter) deleter(remains->data, context);
 }
 

@@ -43,8 +43,8 @@ tidy_tensor tidy_variable_new(tidy_tensor initial, const char *name)
         return creation_abandon(&draft);
     uint64_t pin = draft.birth.extra->pin = pin_value(__func__, initial, &draft.birth, ENTRY_FRAME);
     if (!pin) return creation_abandon(&draft);
-    draft.birth.extra->name = name ? mem_copy_text(name) : NULL;
-    bool ready = (!name || draft.birth.extra->name) && task_reserve(draft.work, false);
+    bool ready =
+        (!name || extra_set_name(draft.birth.extra, name)) && task_reserve(draft.work, false);
     uint64_t handle = ready ? ledger_add(&draft.birth) : 0;
     if (handle) return creation_finish(&draft, handle, initial.id);
     release_quietly(pin, NULL);

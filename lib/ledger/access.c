@@ -110,10 +110,8 @@ tidy_status ledger_set_name(uint64_t handle, const char *name)
     shard *home = NULL;
     slot *record = shard_lock_handle(handle, &home);
     if (!record) return TIDY_ERROR_STALE;
-    char *copy = ledger_ensure_extra(record) ? mem_copy_text(name) : NULL;
-    if (!copy) return unlock(home, TIDY_ERROR_OUT_OF_MEMORY);
-    mem_free(record->extra->name);
-    record->extra->name = copy;
+    if (!extra_ensure(&record->extra) || !extra_set_name(record->extra, name))
+        return unlock(home, TIDY_ERROR_OUT_OF_MEMORY);
     cell *counts = shard_touch_cell(home, record);
     if (counts) counts->name = site_name;
     return unlock(home, TIDY_OK);
@@ -124,7 +122,7 @@ tidy_status ledger_retain(uint64_t handle)
     shard *home = NULL;
     slot *record = shard_lock_handle(handle, &home);
     if (!record) return TIDY_ERROR_STALE;
-    if (!ledger_ensure_extra(record)) return unlock(home, TIDY_ERROR_OUT_OF_MEMORY);
+    if (!extra_ensure(&record->extra)) return unlock(home, TIDY_ERROR_OUT_OF_MEMORY);
     record->extra->more_references++;
     return unlock(home, TIDY_OK);
 }
@@ -214,7 +212,7 @@ tidy_status ledger_set_buffer_key(uint64_t handle, const void *buffer_key)
     if (!record) return TIDY_ERROR_STALE;
     if (!(record->flags & SLOT_BUFFER) || (record->extra && record->extra->buffer_key))
         return unlock(home, TIDY_ERROR_STALE);
-    if (!ledger_ensure_extra(record)) return unlock(home, TIDY_ERROR_OUT_OF_MEMORY);
+    if (!extra_ensure(&record->extra)) return unlock(home, TIDY_ERROR_OUT_OF_MEMORY);
     record->extra->buffer_key = buffer_key;
     record->extra->buffer_ticket = handle;
     return unlock(home, TIDY_OK);

@@ -34,8 +34,8 @@ uint64_t keys_find(keys_stripe *stripes, const void *key)
 void keys_forget(keys_stripe *stripes, const void *key, uint64_t handle)
 {
     keys_stripe *stripe = keys_lock(stripes, key);
-    if (map_get(&stripe->handles, (uintptr_t)key) == handle)
-        (void)map_remove(&stripe->handles, (uintptr_t)key);
+    map_entry *place = stripe->handles.count ? map_locate(&stripe->handles, (uintptr_t)key) : NULL;
+    if (place && place->value && place->value == handle) map_vacate(&stripe->handles, place);
     lock_drop(&stripe->guard);
 }
 

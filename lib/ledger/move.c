@@ -34,7 +34,7 @@ static void count_move(shard *home, slot *buffer, uint64_t tensors, const ledger
 
 static tidy_status move_buffer(shard *home, slot *buffer, const ledger_move *move, bool paged_out)
 {
-    if (!ledger_ensure_extra(buffer) || !shard_add_gauge(home, move->to))
+    if (!extra_ensure(&buffer->extra) || !shard_add_gauge(home, move->to))
         return TIDY_ERROR_OUT_OF_MEMORY;
     if (buffer->device != move->to->number && !(buffer->flags & TIDY_TENSOR_DRY)) {
         count_move(home, buffer, ledger_count_users(buffer->buffer), move, paged_out);

@@ -208,5 +208,6 @@ void shard_forget_parent(void)
         map_destroy(&home->cells_by_site);
         home->dirty_cells = NULL;
         home->taken = home == shard_of_thread;
+        if (!home->taken) home->spare_extra_count = 0; /* its thread may have been changing them */
     }
 }

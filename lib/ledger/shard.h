@@ -10,7 +10,7 @@
 #include "ledger/gauge.h"
 #include "ledger/slot.h"
 
-enum { SHARD_CHUNK_SLOTS = 1024, SHARD_GRAVES = 1024 };
+enum { SHARD_CHUNK_SLOTS = 1024, SHARD_GRAVES = 1024, SHARD_SPARE_EXTRAS = 32 };
 
 /* So many threads beside the first get a shard that no other has had. */
 enum { SHARD_THREADS_KEPT_APART = 16 };
@@ -36,6 +36,8 @@ typedef struct shard {
     ARRAY(uint32_t) chunks;
     struct shard *next;
     bool taken;
+    uint32_t spare_extra_count; /* these too are for its own thread alone */
+    slot_extra *spare_extras[SHARD_SPARE_EXTRAS];
     uint64_t grave_count;
     grave graves[SHARD_GRAVES]; /* where the latest owned tensors were disposed of */
 } shard;

@@ -46,7 +46,7 @@ static inline slot_dims slot_dims_pack(int rank, const int64_t *dims)
 
 /* What few tensors have. */
 typedef struct slot_extra {
-    char *name;
+    char *name; /* may be `short_name` */
     int64_t *dims;
     uint64_t pin;             /* a variable's */
     uint64_t more_references; /* of a noted tensor, beyond the first */
@@ -59,6 +59,7 @@ typedef struct slot_extra {
     uint64_t devices_left;  /* a bit for each, by its number modulo 64 */
     uint32_t moves;
     uint16_t paged_from;
+    char short_name[18];
 } slot_extra;
 
 /* A scope is known by its task and its depth there. */

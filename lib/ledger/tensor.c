@@ -15,7 +15,7 @@ bool ledger_store_dims(slot *record, int rank, const int64_t *dims)
     slot_dims packed = slot_dims_pack(rank, dims);
     if (UNLIKELY(slot_dims_wide(packed))) {
         int64_t *copy = mem_copy(dims, (size_t)rank, sizeof *dims);
-        if (!copy || !ledger_ensure_extra(record)) {
+        if (!copy || !extra_ensure(&record->extra)) {
             mem_free(copy);
             return false;
         }
@@ -121,15 +121,6 @@ uint64_t ledger_add_to_buffer(uint64_t ticket, ledger_birth *birth)
     return handle;
 }
 
-void ledger_free_extra(slot_extra *extra)
-{
-    if (!extra) return;
-    account_release(extra->budget);
-    mem_free(extra->name);
-    mem_free(extra->dims);
-    mem_free(extra);
-}
-
 HOT cell *change_site_bytes(shard *home, const slot *payer, uint64_t change)
 {
     cell *counts = shard_touch_cell(home, payer);
@@ -169,7 +160,7 @@ __attribute__((noinline)) static void leave_buffer(shard *home, slot *record, ui
     if (buffer != record) {
         shard_slot(record->previous)->next = record->next;
         shard_slot(record->next)->previous = record->previous;
-        ledger_free_extra(record->extra);
+        extra_free(record->extra);
         free_slot(home, record, number);
     }
     if (!pays) return;
@@ -177,8 +168,8 @@ __attribute__((noinline)) static void leave_buffer(shard *home, slot *record, ui
     else pass_bytes_on(home, buffer);
 }
 
-HOT void destroy(shard *home, slot *record, uint64_t handle, uint32_t stack,
-                 ledger_remains *out_remains)
+HOT_ENTRY void ledger_dispose_locked(shard *home, slot *record, uint64_t handle, uint32_t stack,
+                                     ledger_remains *out_remains)
 {
     uint32_t number = handle_slot(handle);
     bool alone = record->buffer == number && record->next == number;
@@ -208,19 +199,18 @@ HOT void destroy(shard *home, slot *record, uint64_t handle, uint32_t stack,
     }
 }
 
-HOT_ENTRY ledger_outcome ledger_dispose(uint64_t handle, uint32_t stack,
-                                        ledger_remains *out_remains)
+ledger_outcome ledger_dispose(uint64_t handle, uint32_t stack, ledger_remains *out_remains)
 {
     shard *home = NULL;
     slot *record = shard_lock_handle(handle, &home);
     if (UNLIKELY(!record)) return LEDGER_GONE;
-    destroy(home, record, handle, stack, out_remains);
+    ledger_dispose_locked(home, record, handle, stack, out_remains);
     lock_drop(&home->guard);
     return LEDGER_DISPOSED;
 }
 
-HOT_ENTRY ledger_outcome ledger_dispose_owned(uint64_t handle, slot_owner scope, uint32_t stack,
-                                              ledger_remains *out_remains)
+ledger_outcome ledger_dispose_owned(uint64_t handle, slot_owner scope, uint32_t stack,
+                                    ledger_remains *out_remains)
 {
     shard *home = NULL;
     slot *record = shard_lock_handle(handle, &home);
@@ -230,25 +220,13 @@ HOT_ENTRY ledger_outcome ledger_dispose_owned(uint64_t handle, slot_owner scope,
                    record->owner.depth != SLOT_IN_TRANSIT;
     /* Its owner is further in if a deleter, run by that scope's end, is ending this one. */
     if (of_task && record->owner.depth >= scope.depth) {
-        destroy(home, record, handle, stack, out_remains);
+        ledger_dispose_locked(home, record, handle, stack, out_remains);
         outcome = LEDGER_DISPOSED;
     } else if (of_task) {
         outcome = LEDGER_ESCAPED;
     }
     lock_drop(&home->guard);
     return outcome;
-}
-
-ledger_outcome ledger_release(uint64_t handle, ledger_remains *out_remains)
-{
-    shard *home = NULL;
-    slot *record = shard_lock_handle(handle, &home);
-    if (UNLIKELY(!record)) return LEDGER_GONE;
-    bool last = LIKELY(!record->extra || record->extra->more_references == 0);
-    if (last) destroy(home, record, handle, 0, out_remains);
-    else record->extra->more_references--;
-    lock_drop(&home->guard);
-    return last ? LEDGER_DISPOSED : LEDGER_SPARED;
 }
 
 bool ledger_list_handle(ledger_handles *list, uint64_t handle)

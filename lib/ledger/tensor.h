@@ -4,6 +4,7 @@
 #ifndef LEDGER_TENSOR_H
 #define LEDGER_TENSOR_H
 
+#include "ledger/extra.h"
 #include "ledger/shard.h"
 
 typedef struct ledger_birth {
@@ -42,14 +43,14 @@ typedef struct ledger_remains {
     uint64_t pin;
     void *data;
     uint64_t bytes;
-    slot_extra *buffer_extra; /* for the caller to free, with ledger_free_extra */
+    slot_extra *buffer_extra; /* for the caller to free, with extra_free */
     uint64_t sampled_site;    /* if not 0, the site wants to know where this happened */
 } ledger_remains;
 
 typedef enum ledger_outcome {
     LEDGER_GONE,     /* the handle is stale */
     LEDGER_DISPOSED, /* see the remains */
-    LEDGER_SPARED,   /* it is not the scope's, or has more references */
+    LEDGER_SPARED,   /* it is not the scope's */
     LEDGER_ESCAPED   /* it belongs to a scope further out in the same task */
 } ledger_outcome;
 
@@ -57,9 +58,10 @@ typedef enum ledger_outcome {
 ledger_outcome ledger_dispose(uint64_t handle, uint32_t stack, ledger_remains *out_remains);
 ledger_outcome ledger_dispose_owned(uint64_t handle, slot_owner scope, uint32_t stack,
                                     ledger_remains *out_remains);
-ledger_outcome ledger_release(uint64_t handle, ledger_remains *out_remains);
 
-void ledger_free_extra(slot_extra *extra);
+/* For a live tensor whose shard the caller has locked. */
+void ledger_dispose_locked(shard *home, slot *record, uint64_t handle, uint32_t stack,
+                           ledger_remains *out_remains);
 
 static inline bool ledger_alive(uint64_t handle)
 {
@@ -77,12 +79,6 @@ bool ledger_list_handle(ledger_handles *list, uint64_t handle);
 bool ledger_store_dims(slot *record, int rank, const int64_t *dims);
 void ledger_load_dims(const slot *record, int64_t *out_dims);
 void ledger_change_bytes(shard *home, device *place, uint64_t change);
-
-static inline bool ledger_ensure_extra(slot *record)
-{
-    if (!record->extra) record->extra = mem_new(1, sizeof *record->extra);
-    return record->extra != NULL;
-}
 
 /* The tensors of a buffer, in which a pin stands for its variable. */
 static inline uint64_t ledger_count_users(uint32_t buffer)

@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <stddef.h>
 
 #include "engine/helpers.h"
@@ -73,4 +74,37 @@ Test(allocators, must_be_whole_but_may_be_older)
     cr_assert(counts.blocks == 1 && counts.copies == 0);
     allocator.release = NULL;
     assert_fails(tidy_device_set_allocator(HOST, &allocator), TIDY_ERROR_ARGUMENT, "`release`");
+}
+
+/* More than the release library keeps of each size, so blocks are both reused and freed. */
+Test(allocators, built_in_never_let_small_tensors_overlap)
+{
+    enum { COUNT = 1200 };
+    static unsigned char *blocks[COUNT];
+    for (size_t round = 0; round < 3; round++) {
+        TIDY_SCOPE("round");
+        for (size_t i = 0; i < COUNT; i++) {
+            size_t size = (i + round * 63) % 600 + 1;
+            blocks[i] = tidy_tensor_data(new_bytes((int64_t)size));
+            cr_assert(blocks[i] && (uintptr_t)blocks[i] % 64 == 0);
+            memset(blocks[i], (int)(i % 251), size);
+        }
+        for (size_t i = 0; i < COUNT; i++)
+            cr_assert(blocks[i][0] == i % 251 && blocks[i][(i + round * 63) % 600] == i % 251);
+    }
+}
+
+static void *make_small_tensors(void *unused)
+{
+    TIDY_SCOPE("work");
+    for (int64_t size = 1; size < 600; size++) new_bytes(size);
+    return unused;
+}
+
+Test(allocators, built_in_keep_no_block_for_a_thread_that_has_ended)
+{
+    for (int i = 0; i < 40; i++) on_thread(make_small_tensors, NULL);
+    size_t before = mallinfo2().uordblks;
+    for (int i = 0; i < 200; i++) on_thread(make_small_tensors, NULL);
+    cr_assert_lt(mallinfo2().uordblks, before + (1 << 20), "kept blocks would take 8 MiB");
 }

@@ -92,3 +92,36 @@ Test(names, without_end_lose_their_numbers_and_are_still_one_leak)
     assert_blames_here(found, "NUMBERED");
     cr_assert_eq(test_json_integer(found, "tensors"), 40000);
 }
+
+Test(names, go_by_their_text_and_not_by_their_address)
+{
+    char name[8];
+    const char *const texts[] = {"add", "add", "addmm", "ad", "mul", "add"};
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
+        memcpy(name, texts[i], strlen(texts[i]) + 1);
+        TIDY_SCOPE(name);
+        TIDY_SCOPE(name);
+        tidy_kernel kernel = tidy_kernel_begin_unchecked(name);
+        tidy_tensor_info info = describe(new_bytes(1));
+        cr_assert_str_eq(info.kernel, texts[i]);
+        cr_assert_str_eq(info.scope, test_format("%s/%s", texts[i], texts[i]));
+        assert_ok(tidy_kernel_end(kernel, NULL, 0));
+    }
+}
+
+Test(names, of_any_length_never_outlive_their_tensor)
+{
+    const char *longest = "a name that is longer than most others";
+    tidy_tensor renamed = new_bytes(1);
+    for (size_t length = 0; length < 2 * strlen(longest); length++) {
+        tidy_note note = sized_note(1, 8);
+        note.name = longest + length * 7 % strlen(longest);
+        cr_assert_str_eq(describe(tidy_note_add(&note)).name, note.name);
+        assert_ok(tidy_tensor_set_name(renamed, note.name));
+        cr_assert_str_eq(describe(renamed).name, note.name);
+        tidy_note_dispose(note.key);
+        note.name = NULL;
+        note.buffer_key = note.key;
+        cr_assert_str_eq(describe(tidy_note_add(&note)).name, "");
+    }
+}
