@@ -145,13 +145,15 @@ static bool is_watched(uint32_t site)
     return false;
 }
 
-/* A line that makes tensors of many shapes in a row, or in an open scope, with nothing disposed of
- * between them, is as a rule loading a model or building a batch. */
+/* A line that makes views or tensors of many shapes in a row, or any in an open scope, with nothing
+ * disposed of between them, is as a rule loading a model or building a batch. */
 static bool looks_like_set_up(const profile *history, const profile_site *site)
 {
     uint64_t rounds = 0;
     for (size_t i = 0; i < site->samples.count; i++) rounds += site->samples.items[i].rounds;
-    if (rounds > 2 || profile_site_now(site).pagings || !(site->varied || site->owner))
+    bool only_views = profile_site_now(site).bytes == 0;
+    if (rounds > 2 || profile_site_now(site).pagings ||
+        !(site->varied || site->owner || only_views))
         return false;
     uint64_t capacity = history->devices.items[site->device - 1].limits.capacity_bytes;
     return profile_site_now(site).tensors < 2000 &&

@@ -99,3 +99,13 @@ Test(llama, bench_comes_out_clean)
     assert_clean(result);
     assert_contains(result.out, "tg64");
 }
+
+Test(llama, loading_a_real_model_brings_no_warning)
+{
+    const char *model = test_path("zeros.gguf");
+    assert_status(test_run(WRITE_MODEL, model, "135m"), 0);
+    test_result result =
+        test_record(LLAMA_BENCH, "-m", model, "-t", "1", "-p", "2", "-n", "1", "-r", "1");
+    assert_clean(result);
+    assert_lacks(result.err, "warning[");
+}
