@@ -24,6 +24,15 @@ function(tidyscope_probe name)
   add_dependencies(tidyscope_probes ${probe})
 endfunction()
 
+# tidyscope_hot_probe(<name> <source>...)
+#
+# One that stands in the way of every op. It is only ever preloaded, so its thread-local words can
+# be read with no call into the loader.
+function(tidyscope_hot_probe name)
+  tidyscope_probe(${name} ${ARGN})
+  target_compile_options(tidyscope_probe_${name} PRIVATE -ftls-model=initial-exec -fno-plt)
+endfunction()
+
 file(GLOB probe_lists CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(list IN LISTS probe_lists)
   get_filename_component(folder ${list} DIRECTORY)

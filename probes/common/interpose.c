@@ -15,7 +15,7 @@ static struct {
     _Atomic uintptr_t end;
 } engine_modules[MAX_ENGINE_MODULES];
 
-static _Thread_local unsigned depth;
+_Thread_local unsigned probe_depth;
 
 typedef struct module_query {
     probe_module module;
@@ -100,22 +100,10 @@ void probe_count_as_engine(const char *file_name)
             adopt_module(query.module.span, query.path);
 }
 
-static bool in_engine(uintptr_t address)
+bool probe_in_engine(uintptr_t address)
 {
     for (size_t i = 0; i < MAX_ENGINE_MODULES && engine_modules[i].begin; i++) {
         if (address >= engine_modules[i].begin && address < engine_modules[i].end) return true;
     }
     return false;
-}
-
-probe_call probe_call_begin(const void *return_address)
-{
-    bool nested = depth++ > 0;
-    return (probe_call){nested, !nested && !in_engine((uintptr_t)return_address)};
-}
-
-void probe_call_end(const probe_call *call)
-{
-    (void)call;
-    depth--;
 }

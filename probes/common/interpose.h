@@ -16,6 +16,7 @@
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #define PROBE_EXPORT __attribute__((visibility("default")))
 
@@ -30,7 +31,7 @@ typedef struct probe_symbol {
 /* The next definition after the probe's own, or failing that the one in any loaded library, even
  * one that was opened locally. That library then stays loaded, and counts as the engine. Either
  * answer is remembered, so ask only once the engine is in use. Keeps errno. */
-probe_function probe_find(probe_symbol *symbol);
+__attribute__((cold)) probe_function probe_find(probe_symbol *symbol);
 
 /* Likewise, but among local libraries only those that the module at the path `caller` is linked to,
  * and nothing is remembered. For an engine of which a process may hold several copies. */
@@ -38,15 +39,16 @@ probe_function probe_find_for(const char *caller, const char *name);
 
 /* For a function that the program has called, or that every version of the engine has. Without one
  * the process ends as the dynamic linker would have ended it: with a message and status 127. */
-probe_function probe_require(probe_symbol *symbol);
+__attribute__((cold)) probe_function probe_require(probe_symbol *symbol);
 
 /* The engine's function of a declared name, with its type. PROBE_OPTIONAL may give NULL. */
 #define PROBE_REAL(function) PROBE_LOOK_UP(probe_require, function)
 #define PROBE_OPTIONAL(function) PROBE_LOOK_UP(probe_find, function)
-#define PROBE_LOOK_UP(how, function)                                                               \
+#define PROBE_LOOK_UP(how, wanted)                                                                 \
     __extension__({                                                                                \
-        static probe_symbol probe_cached = {.name = #function};                                    \
-        (__typeof__(&(function)))how(&probe_cached);                                               \
+        static probe_symbol probe_cached = {.name = #wanted};                                      \
+        probe_function probe_known = probe_cached.function;                                        \
+        (__typeof__(&(wanted)))(probe_known ? probe_known : (how)(&probe_cached));                 \
     })
 
 /* From now on, calls from the loaded module with this file name are the engine's own. */
@@ -57,8 +59,22 @@ typedef struct probe_call {
     bool from_host; /* not nested, nor made by the engine, as from one of its worker threads */
 } probe_call;
 
-probe_call probe_call_begin(const void *return_address);
-void probe_call_end(const probe_call *call);
+bool probe_in_engine(uintptr_t address);
+
+/* How many hooks are running on this thread. */
+extern _Thread_local unsigned probe_depth;
+
+static inline probe_call probe_call_begin(const void *return_address)
+{
+    bool nested = probe_depth++ > 0;
+    return (probe_call){nested, !nested && !probe_in_engine((uintptr_t)return_address)};
+}
+
+static inline void probe_call_end(const probe_call *call)
+{
+    (void)call;
+    probe_depth--;
+}
 
 /* Opens a hook, until the end of the block. Use it in the exported function itself. */
 #define PROBE_CALL(name)                                                                           \

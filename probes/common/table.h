@@ -3,6 +3,7 @@
 #define COMMON_TABLE_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 /* The first member of whatever is stored. The table never owns it. */
 typedef struct probe_entry {
@@ -11,7 +12,9 @@ typedef struct probe_entry {
 
 /* All zero is empty. */
 typedef struct probe_table {
-    void *root;
+    struct probe_slot *slots;
+    size_t capacity;
+    size_t count;
 } probe_table;
 
 /* False if the key is taken, or memory ran out. */

@@ -1,2 +1,1 @@
-tidyscope_probe(ggml engine.c holder.c hooks.c)
-target_compile_options(tidyscope_probe_ggml PRIVATE -ftls-model=initial-exec)
+tidyscope_hot_probe(ggml engine.c holder.c hooks.c)

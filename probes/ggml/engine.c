@@ -4,20 +4,6 @@
 #include <string.h>
 #include <tidyscope/probe.h>
 
-#include "common/module.h"
-
-/* The functions as one calling module sees them. */
-struct engine {
-    probe_span caller;
-    char *path;  /* the caller's; NULL to take what any module defines */
-    bool unsure; /* the caller knows no ggml, so this was a tail call or a foreign one */
-    _Atomic int watched;
-    _Atomic probe_function functions[ENGINE_FUNCTION_COUNT];
-    engine *next;
-};
-
-enum { UNASKED, WATCHED, DECLINED };
-
 #define SYMBOL_ROW(function, ...) {.name = #function},
 static probe_symbol symbols[] = {GGML_HOOKED_LIST(SYMBOL_ROW) GGML_CALLED_LIST(SYMBOL_ROW)};
 
@@ -63,11 +49,9 @@ static probe_function find(engine *ggml, int number)
     return function;
 }
 
-probe_function engine_function(engine *ggml, int number)
+probe_function engine_look_up(engine *ggml, int number)
 {
-    probe_function function = ggml->functions[number];
-    if (function) return function;
-    function = find(ggml, number);
+    probe_function function = find(ggml, number);
     if (!function) function = probe_require(&symbols[number]);
     ggml->functions[number] = function;
     return function;
@@ -78,9 +62,8 @@ static bool has(engine *ggml, int number)
     return (ggml->path ? find(ggml, number) : probe_find(&symbols[number])) != NULL;
 }
 
-bool engine_watched(engine *ggml)
+bool engine_decide(engine *ggml)
 {
-    if (ggml->watched != UNASKED) return ggml->watched == WATCHED;
     PROBE_KEEP_ERRNO;
     bool complete = true;
     for (int number = ENGINE_ggml_version + 1; number < ENGINE_FUNCTION_COUNT; number++)
@@ -91,6 +74,6 @@ bool engine_watched(engine *ggml)
     else if (has(ggml, ENGINE_ggml_version))
         tidy_probe_report("ggml", TIDY_COVERAGE_FULL, ENGINE(ggml, ggml_version)());
     else tidy_probe_report("ggml", TIDY_COVERAGE_FULL, "unknown version");
-    ggml->watched = complete ? WATCHED : DECLINED;
+    ggml->watched = complete ? ENGINE_WATCHED : ENGINE_DECLINED;
     return complete;
 }

@@ -5,6 +5,7 @@
 #define GGML_ENGINE_H
 
 #include "common/interpose.h"
+#include "common/module.h"
 #include "ggml/api.h"
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): these declare names */
@@ -16,15 +17,36 @@ enum { GGML_HOOKED_LIST(ENGINE_NUMBER) GGML_CALLED_LIST(ENGINE_NUMBER) ENGINE_FU
 GGML_HOOKED_LIST(ENGINE_TYPE)
 GGML_CALLED_LIST(ENGINE_TYPE)
 
-/* Lasts as long as the process. */
-typedef struct engine engine;
+enum { ENGINE_UNASKED, ENGINE_WATCHED, ENGINE_DECLINED };
+
+/* The functions as one calling module sees them. It lasts as long as the process. */
+typedef struct engine {
+    probe_span caller;
+    struct engine *next;
+    char *path;  /* the caller's; NULL to take what any module defines */
+    bool unsure; /* the caller knows no ggml, so this was a tail call or a foreign one */
+    _Atomic int watched;
+    _Atomic probe_function functions[ENGINE_FUNCTION_COUNT];
+} engine;
 
 engine *engine_of_caller(const void *return_address);
 
-/* Whether it has all that the probe calls. One that has not is only passed on to. */
-bool engine_watched(engine *ggml);
+/* What the next two do the first time. */
+__attribute__((cold)) bool engine_decide(engine *ggml);
+__attribute__((cold)) probe_function engine_look_up(engine *ggml, int number);
 
-probe_function engine_function(engine *ggml, int number);
+/* Whether it has all that the probe calls. One that has not is only passed on to. */
+static inline bool engine_watched(engine *ggml)
+{
+    int watched = ggml->watched;
+    return watched == ENGINE_UNASKED ? engine_decide(ggml) : watched == ENGINE_WATCHED;
+}
+
+static inline probe_function engine_function(engine *ggml, int number)
+{
+    probe_function function = ggml->functions[number];
+    return function ? function : engine_look_up(ggml, number);
+}
 
 /* The real function of a name. */
 #define ENGINE(ggml, name) ((name##_type *)engine_function(ggml, ENGINE_##name))

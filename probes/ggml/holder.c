@@ -10,6 +10,7 @@
 
 #include "common/lock.h"
 #include "common/module.h"
+#include "common/note.h"
 #include "common/table.h"
 
 enum { MAX_RECENT = 8, MEMBER_BITS = 24 };
@@ -27,6 +28,7 @@ typedef struct holder {
 PROBE_LOCK(guard)
 static probe_table holders;
 static uint64_t last_number;
+static holder *spare; /* saves a malloc for each short-lived context */
 
 /* A settled context may have been handed to another thread, so it is read only while this one
  * computes a graph that lies in it. */
@@ -49,7 +51,7 @@ static tidy_domain domain(void)
 
 static tidy_note begin_note(const void *key, uint64_t size_bytes, const char *kernel)
 {
-    tidy_note note = TIDY_NOTE_INIT;
+    tidy_note note = probe_blank_note;
     note.domain = domain();
     note.key = key;
     note.rank = -1;
@@ -161,7 +163,8 @@ static void add_recent(const holder *whole)
 /* Without one, only the tensors inside go unlisted. */
 static holder *add_holder(engine *ggml, const void *key)
 {
-    holder *made = malloc(sizeof *made);
+    holder *made = spare ? spare : malloc(sizeof *made);
+    spare = NULL;
     if (!made) return NULL;
     *made = (holder){.entry = {key}, .ggml = ggml, .number = ++last_number};
     if (probe_table_add(&holders, &made->entry)) return made;
@@ -235,6 +238,10 @@ void holder_fill_buffers(engine *ggml, const struct ggml_context *context)
 void holder_before_compute(const struct ggml_cgraph *graph)
 {
     if (recent_count == 0) return;
+    if (recent_count == 1 && recent[0].age == FRESH) {
+        recent[0].age = COMPUTED;
+        return;
+    }
     PROBE_KEEP_ERRNO;
     guard_take();
     list_recent(graph);
@@ -267,10 +274,16 @@ void holder_remove(const void *context_or_buffer)
     PROBE_KEEP_ERRNO;
     guard_take();
     holder *whole = probe_table_take(&holders, context_or_buffer);
-    guard_drop();
-    if (whole) remove_members(whole);
     if (whole && recent_count > 0 && recent[recent_count - 1].number == whole->number)
         recent_count--;
-    free(whole);
+    if (whole && whole->members == 0 && !spare) {
+        spare = whole;
+        whole = NULL;
+    }
+    guard_drop();
+    if (whole) {
+        remove_members(whole);
+        free(whole);
+    }
     tidy_note_release(domain(), context_or_buffer);
 }

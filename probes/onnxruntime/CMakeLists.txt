@@ -1,4 +1,4 @@
 set(TIDYSCOPE_ONNXRUNTIME_ROOT "" CACHE PATH
     "An ONNX Runtime whose header, of 1.24 or later, the probe is checked against")
 
-tidyscope_probe(onnxruntime arena.c attach.c hooks.c value.c)
+tidyscope_hot_probe(onnxruntime arena.c attach.c hooks.c value.c)

@@ -87,7 +87,9 @@ enum { ORT_ARENA_ALLOCATOR = 1, ORT_DEFAULT_MEMORY = 0 };
     X(GetTensorMemoryInfo, 194, 10, OrtStatus *, const OrtValue *, const OrtMemoryInfo **)         \
     X(GetKeyValue, 297, 22, const char *, const OrtKeyValuePairs *, const char *)                  \
     X(ReleaseKeyValuePairs, 300, 22, void, OrtKeyValuePairs *)                                     \
-    X(AllocatorGetStats, 319, 23, OrtStatus *, const OrtAllocator *, OrtKeyValuePairs **)
+    X(AllocatorGetStats, 319, 23, OrtStatus *, const OrtAllocator *, OrtKeyValuePairs **)          \
+    X(GetTensorElementTypeAndShapeDataReference, 414, 24, OrtStatus *, const OrtValue *,           \
+      unsigned *, const int64_t **, size_t *)
 /* clang-format on */
 
 /* ONNXTensorElementDataType: its name there, its value, and our type. */

@@ -9,6 +9,7 @@
 #include <tidyscope/probe.h>
 
 #include "common/interpose.h"
+#include "common/note.h"
 #include "onnxruntime/attach.h"
 
 enum { MAX_NAME_BYTES = 256, STRING_ELEMENT_BYTES = 32 };
@@ -57,6 +58,20 @@ static void describe_shape(const OrtValue *value, tidy_note *note, int64_t *out_
     ort.ReleaseTensorTypeAndShapeInfo(shape);
 }
 
+/* Without the allocations of describe_shape. The sizes stay the value's own. */
+static bool borrow_shape(const OrtValue *value, tidy_note *note, unsigned *out_type)
+{
+    const int64_t *dims = NULL;
+    size_t rank = 0;
+    if (!ort.GetTensorElementTypeAndShapeDataReference ||
+        !ort_ok(ort.GetTensorElementTypeAndShapeDataReference(value, out_type, &dims, &rank)))
+        return false;
+    note->dtype = dtype_of(*out_type);
+    note->dims = dims;
+    if (rank <= TIDY_MAX_RANK) note->rank = (int)rank;
+    return true;
+}
+
 /* Values over the same data share one buffer, so its address is the buffer's key. */
 static void describe_data(OrtValue *value, unsigned type, tidy_note *note)
 {
@@ -78,7 +93,8 @@ static void describe(OrtValue *value, bool borrows, tidy_note *note, int64_t *ou
         return;
     if (kind == ORT_SEQUENCE) note->dtype = tidy_dtype_opaque("sequence", 1, 0);
     if (kind == ORT_MAP) note->dtype = tidy_dtype_opaque("map", 1, 0);
-    if (kind == ORT_TENSOR || kind == ORT_SPARSE) describe_shape(value, note, out_dims, &type);
+    if (kind == ORT_SPARSE || (kind == ORT_TENSOR && !borrow_shape(value, note, &type)))
+        describe_shape(value, note, out_dims, &type);
     const OrtMemoryInfo *memory = NULL;
     if (kind == ORT_TENSOR && ort_ok(ort.GetTensorMemoryInfo(value, &memory)))
         note->device = device_of(memory);
@@ -88,7 +104,7 @@ static void describe(OrtValue *value, bool borrows, tidy_note *note, int64_t *ou
 
 static tidy_note begin_note(tidy_stack stack)
 {
-    tidy_note note = TIDY_NOTE_INIT;
+    tidy_note note = probe_blank_note;
     note.domain = domain();
     note.rank = -1;
     note.stack = stack;

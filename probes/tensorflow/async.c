@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "common/table.h"
+#include "tensorflow/status.h"
 
 /* The promises that one thread has made through one executor, oldest first. Never empty. */
 typedef struct queue {
@@ -75,6 +76,11 @@ void async_executor_set(TFE_Context *context, TFE_Executor *executor)
     this_thread.lane = ++last_number;
 }
 
+bool async_any(void)
+{
+    return queues != NULL;
+}
+
 uint64_t async_mark(void)
 {
     return last_number;
@@ -143,10 +149,10 @@ void async_add(TFE_TensorHandle *handle, TFE_Context *context)
 {
     promise *made = calloc(1, sizeof *made);
     if (!made) return;
-    TF_Status *status = PROBE_REAL(TF_NewStatus)();
+    TF_Status *status = status_borrow();
     made->by_handle.key = handle;
     made->reference = PROBE_REAL(TFE_TensorHandleCopySharingTensor)(handle, status);
-    PROBE_REAL(TF_DeleteStatus)(status);
+    status_give_back(status);
     if (!this_thread.lane) this_thread.lane = ++last_number;
 
     pthread_mutex_lock(&guard);

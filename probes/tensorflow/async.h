@@ -15,6 +15,9 @@ bool async_is_on(TFE_Context *context);
  * given up with the program's last, or TensorFlow could not reuse the buffer. */
 void async_add(TFE_TensorHandle *handle, TFE_Context *context);
 
+/* Whether any handle is a promise. */
+bool async_any(void);
+
 /* False if the handle is no promise. */
 bool async_forget(TFE_TensorHandle *handle);
 void async_forget_context(TFE_Context *context);

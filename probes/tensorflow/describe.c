@@ -5,6 +5,9 @@
 #include <string.h>
 #include <tidyscope/device.h>
 
+#include "common/note.h"
+#include "tensorflow/status.h"
+
 enum { MAX_CUSTOM_DEVICES = 64 };
 
 static _Atomic uint64_t custom_devices[MAX_CUSTOM_DEVICES];
@@ -51,6 +54,8 @@ tidy_device describe_device(const char *name, size_t length)
 {
     static const char local[] = "/job:localhost/";
     static const char marker[] = "/device:";
+    static const char usual[] = "/job:localhost/replica:0/task:0/device:CPU:";
+    if (length >= strlen(usual) && memcmp(name, usual, strlen(usual)) == 0) return (tidy_device){0};
     char text[128];
     snprintf(text, sizeof text, "%.*s", (int)length, name);
     char *kind = strstr(text, marker);
@@ -95,7 +100,7 @@ uint64_t describe_payload(const description *strings, const void **out_first)
 
 void describe_begin(const void *key, TF_DataType type, description *out)
 {
-    out->note = (tidy_note)TIDY_NOTE_INIT;
+    out->note = probe_blank_note;
     out->note.domain = describe_domain();
     out->note.key = key;
     out->note.dtype = dtype_of(type);
@@ -167,17 +172,17 @@ static void read_data(TFE_TensorHandle *handle, TF_Status *status, description *
 
 void describe_promise(TFE_TensorHandle *handle, description *out)
 {
-    TF_Status *status = PROBE_REAL(TF_NewStatus)();
+    TF_Status *status = status_borrow();
     read_device(handle, status, out);
-    PROBE_REAL(TF_DeleteStatus)(status);
+    status_give_back(status);
 }
 
 void describe_handle(TFE_TensorHandle *handle, description *out)
 {
-    TF_Status *status = PROBE_REAL(TF_NewStatus)();
+    TF_Status *status = status_borrow();
     read_device(handle, status, out);
     if (status_ok(status) && !is_custom(out->note.device) && read_shape(handle, status, out)) {
         read_data(handle, status, out);
     }
-    PROBE_REAL(TF_DeleteStatus)(status);
+    status_give_back(status);
 }

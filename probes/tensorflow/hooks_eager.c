@@ -1,6 +1,9 @@
 /* The hooks of eager execution: handles, ops and executors. */
+#include <limits.h>
+
 #include "tensorflow/async.h"
 #include "tensorflow/describe.h"
+#include "tensorflow/status.h"
 #include "tensorflow/watch.h"
 
 /* Handles. */
@@ -103,24 +106,21 @@ void TFE_DeleteTensorHandle(TFE_TensorHandle *handle)
 
 /* Ops. One holds its inputs until it runs, is reset or is deleted, so the ledger holds them too. */
 
-static int input_count(const TFE_Op *op)
+/* Returns how many inputs the op has. */
+static int each_input(const TFE_Op *op, int first, void (*visit)(TFE_TensorHandle *input))
 {
     PROBE_KEEP_ERRNO;
     if (!op || !PROBE_OPTIONAL(TFE_OpGetFlatInputCount)) return 0;
-    TF_Status *status = PROBE_REAL(TF_NewStatus)();
+    TF_Status *status = status_borrow();
     int count = PROBE_REAL(TFE_OpGetFlatInputCount)(op, status);
-    PROBE_REAL(TF_DeleteStatus)(status);
+    for (int i = first; i < count; i++) visit(PROBE_REAL(TFE_OpGetFlatInput)(op, i, status));
+    status_give_back(status);
     return count;
 }
 
-static void each_input(const TFE_Op *op, int first, void (*visit)(TFE_TensorHandle *input))
+static int input_count(const TFE_Op *op)
 {
-    PROBE_KEEP_ERRNO;
-    int count = input_count(op);
-    if (first >= count) return;
-    TF_Status *status = PROBE_REAL(TF_NewStatus)();
-    for (int i = first; i < count; i++) visit(PROBE_REAL(TFE_OpGetFlatInput)(op, i, status));
-    PROBE_REAL(TF_DeleteStatus)(status);
+    return each_input(op, INT_MAX, NULL);
 }
 
 void TFE_OpAddInput(TFE_Op *op, TFE_TensorHandle *input, TF_Status *status)
@@ -153,10 +153,10 @@ static void watch_results(const TFE_Op *op, TFE_TensorHandle *const *values, int
                           const TF_Status *outcome)
 {
     PROBE_KEEP_ERRNO;
-    TF_Status *status = PROBE_REAL(TF_NewStatus)();
+    TF_Status *status = status_borrow();
     const char *kernel = PROBE_REAL(TFE_OpGetName)(op, status);
     TFE_Context *context = PROBE_REAL(TFE_OpGetContext)(op, status);
-    PROBE_REAL(TF_DeleteStatus)(status);
+    status_give_back(status);
     watch_status(outcome, kernel);
     if (!status_ok(outcome)) return;
     for (int i = 0; i < count; i++) watch_handle(values[i], context, kernel);

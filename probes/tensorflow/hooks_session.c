@@ -1,4 +1,5 @@
 /* The hooks of graphs and sessions. */
+#include "tensorflow/status.h"
 #include "tensorflow/watch.h"
 
 static void watch_output(TF_Operation *operation, const TF_Tensor *value)
@@ -100,10 +101,10 @@ void TF_OperationGetAttrTensor(TF_Operation *operation, const char *attribute,
 static int64_t list_length(TF_Operation *operation, const char *attribute)
 {
     PROBE_KEEP_ERRNO;
-    TF_Status *status = PROBE_REAL(TF_NewStatus)();
+    TF_Status *status = status_borrow();
     TF_AttrMetadata list = PROBE_REAL(TF_OperationGetAttrMetadata)(operation, attribute, status);
     int64_t length = status_ok(status) ? list.list_size : 0;
-    PROBE_REAL(TF_DeleteStatus)(status);
+    status_give_back(status);
     return length;
 }
 

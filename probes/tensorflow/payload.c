@@ -145,6 +145,11 @@ void payload_release_tensor(TF_Tensor *tensor)
     }
 }
 
+bool payload_any(void)
+{
+    return user_count > 0;
+}
+
 void payload_release_handle(TFE_TensorHandle *handle)
 {
     string_buffer buffer;

@@ -20,4 +20,7 @@ void payload_release_handle(TFE_TensorHandle *handle);
 /* The program is about to free a string's characters by hand. */
 void payload_release_string(const TF_TString *string);
 
+/* Whether any object uses such a buffer. */
+bool payload_any(void);
+
 #endif

@@ -121,7 +121,7 @@ void watch_release_handle(TFE_TensorHandle *handle)
     if (!handle) return;
     PROBE_KEEP_ERRNO;
     tidy_note_release(describe_domain(), handle);
-    if (tidy_note_find(describe_domain(), handle).id) return;
+    if (!(async_any() || payload_any()) || tidy_note_find(describe_domain(), handle).id) return;
     if (!async_forget(handle)) payload_release_handle(handle);
 }
 

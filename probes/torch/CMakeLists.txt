@@ -6,8 +6,7 @@ if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   return()
 endif()
 
-tidyscope_probe(torch hooks.c ops.c python.c storage.c)
-target_compile_options(tidyscope_probe_torch PRIVATE -ftls-model=initial-exec)
+tidyscope_hot_probe(torch hooks.c ops.c python.c storage.c)
 
 if(NOT TIDYSCOPE_TORCH_ROOT)
   return()

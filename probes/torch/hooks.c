@@ -50,10 +50,10 @@ void C10_DEVICE_FAILED(int64_t size_bytes, size_t used_bytes, size_t reserved_by
 
 /* A tensor that got its storage unseen means an allocator that the probe does not follow. Pinned
  * memory has one of its own, and is left to the driver's probe. */
-static void end_tensor(torch_tensor *tensor, const void *allocator)
+__attribute__((cold)) static void report_unseen(torch_tensor *tensor, const void *allocator)
 {
     static atomic_bool reported;
-    if (!storage_forget_expected() || reported) return;
+    if (reported) return;
     PROBE_KEEP_ERRNO;
     int32_t type = TORCH_META;
     if (PROBE_REAL(aoti_torch_get_device_type)(tensor, &type) != 0 || type == TORCH_META) return;
@@ -69,7 +69,7 @@ torch_tensor *AT_EMPTY(torch_tensor *out_tensor, torch_sizes sizes, void *alloca
 {
     if (storage_watching()) storage_expect(sizes, type);
     TORCH_REAL(AT_EMPTY)(out_tensor, sizes, allocator, keys, type, format);
-    end_tensor(out_tensor, allocator);
+    if (storage_forget_expected()) report_unseen(out_tensor, allocator);
     return out_tensor;
 }
 
@@ -78,7 +78,7 @@ torch_tensor *AT_EMPTY_STRIDED(torch_tensor *out_tensor, torch_sizes sizes, torc
 {
     if (storage_watching()) storage_expect(sizes, type);
     TORCH_REAL(AT_EMPTY_STRIDED)(out_tensor, sizes, strides, allocator, keys, type);
-    end_tensor(out_tensor, allocator);
+    if (storage_forget_expected()) report_unseen(out_tensor, allocator);
     return out_tensor;
 }
 

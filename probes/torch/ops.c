@@ -85,10 +85,9 @@ static void try_base(const char *symbol, probe_span code, void *context)
 
 /* Nothing in sum_dim_IntList says where the op's name ends and the overload's begins, but torch
  * also exports its kernels under the op's name alone, as in at::cpu::sum. */
-static const char *name_of(op_entry *entry)
+__attribute__((cold)) static const char *make_name(op_entry *entry)
 {
-    char *name = entry->name;
-    if (name) return name;
+    char *name = NULL;
     base_search search = {read_identifier(entry->symbol), 0};
     probe_module_each_export(&torch, "_ZN2at", try_base, &search);
     size_t length = search.base_length ? search.base_length : search.overload.length;
@@ -120,5 +119,7 @@ const char *ops_name(tidy_stack native)
         op = find_outermost();
         memo_put(&ops_by_stack, native.id, op);
     }
-    return op == NO_OP ? NULL : name_of(&entries[op - FIRST_OP]);
+    if (op == NO_OP) return NULL;
+    const char *name = entries[op - FIRST_OP].name;
+    return name ? name : make_name(&entries[op - FIRST_OP]);
 }

@@ -6,6 +6,7 @@
 #include <tidyscope/note.h>
 #include <tidyscope/probe.h>
 
+#include "common/note.h"
 #include "torch/ops.h"
 #include "torch/python.h"
 
@@ -27,6 +28,7 @@ typedef struct accelerator {
 } accelerator;
 
 static accelerator accelerators[MAX_DEVICE_TYPES][MAX_DEVICE_INDEX + 1];
+atomic_bool storage_attached;
 static tidy_domain domain; /* null unless torch is watched */
 
 /* A copy, because an exception may end the call that made it, and no hook runs then. */
@@ -67,9 +69,10 @@ static void attach(void)
                           "this Python's frames cannot be read, so tensors have native stacks "
                           "only; use CPython 3.9 to 3.14, built with its global lock");
     domain = tidy_domain_open("torch");
+    storage_attached = domain.id != 0;
 }
 
-bool storage_watching(void)
+bool storage_decide(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     static atomic_bool attached;
@@ -128,9 +131,10 @@ static accelerator *accelerator_of(torch_device device)
     return found;
 }
 
-static inline tidy_note describe(uint64_t size_bytes, torch_device device, const char *kernel)
+__attribute__((always_inline)) static inline tidy_note
+describe(uint64_t size_bytes, torch_device device, const char *kernel)
 {
-    tidy_note note = TIDY_NOTE_INIT;
+    tidy_note note = probe_blank_note;
     note.domain = domain;
     note.bytes = size_bytes;
     note.rank = -1;

@@ -7,8 +7,14 @@
 
 #include "torch/api.h"
 
+extern atomic_bool storage_attached __attribute__((visibility("hidden")));
+__attribute__((cold)) bool storage_decide(void);
+
 /* Whether this torch is one that the probe can follow. The first call finds out, and reports it. */
-bool storage_watching(void);
+static inline bool storage_watching(void)
+{
+    return storage_attached || storage_decide();
+}
 
 /* Describes the thread's next allocation. */
 void storage_expect(torch_sizes sizes, int32_t type);
