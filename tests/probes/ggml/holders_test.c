@@ -109,3 +109,19 @@ Test(llama, loading_a_real_model_brings_no_warning)
     assert_clean(result);
     assert_lacks(result.err, "warning[");
 }
+
+Test(stacks, agree_with_libunwind)
+{
+    assert_clean(checks_stacks((test_command){.words = WORDS(SERVE, "computes", "fixed")}, 200));
+    test_command opened = {.words = WORDS(LOADER, SERVE_MODULE, "contexts", "drop")};
+    check_leak(checks_stacks(opened, 100), "CONTEXT", 256 << 10);
+}
+
+Test(stacks, agree_with_libunwind_in_llama_bench)
+{
+    const char *model = test_path("zeros.gguf");
+    assert_status(test_run(WRITE_MODEL, model), 0);
+    test_command bench = {.words = WORDS(LLAMA_BENCH, "-m", model, "-t", "1", "-p", "8,16,32,64",
+                                         "-n", "64", "-r", "5")};
+    assert_clean(checks_stacks(bench, 250));
+}

@@ -112,3 +112,10 @@ Test(arena, reserves_at_least_what_the_values_take)
     cr_assert_geq(test_json_integer(failure, "request.reserved_bytes"), live_bytes);
     cr_assert_leq(test_json_integer(failure, "request.reserved_bytes"), 301 << 20);
 }
+
+Test(stacks, agree_with_libunwind)
+{
+    assert_clean(checks_stacks((test_command){.words = WORDS(LINKED, "async", "fixed")}, 100));
+    check_scores_leak(
+        checks_stacks((test_command){.words = WORDS(OPENING, "run", "drop", OLDER)}, 300));
+}

@@ -41,3 +41,11 @@ Test(decode, observes_nothing_in_a_program_without_the_engine)
 {
     assert_status(twins_record(WORDS("echo", "hello")), 3);
 }
+
+Test(decode, has_stacks_that_agree_with_libunwind)
+{
+    test_command linked = {.words = WORDS(DECODE, "fixed", twins_photo())};
+    assert_clean(checks_stacks(linked, 4UL * ROUNDS));
+    test_command opened = {.words = WORDS(LOADER, PLUGIN, "drop", twins_photo())};
+    check_decode_leak(checks_stacks(opened, 4UL * ROUNDS));
+}

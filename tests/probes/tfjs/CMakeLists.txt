@@ -3,7 +3,7 @@ if(NOT found)
   return()
 endif()
 
-tidyscope_suite(tfjs tidyscope_test_support)
+tidyscope_suite(tfjs probe_checks)
 target_sources(tfjs_tests PRIVATE project.c)
 add_dependencies(tfjs_tests tidyscope_cli tidyscope_probes)
 target_compile_definitions(tfjs_tests PRIVATE

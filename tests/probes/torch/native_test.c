@@ -96,3 +96,9 @@ Test(native, declines_a_torch_that_lacks_what_it_follows)
     assert_status(result, 3);
     assert_contains(result.err, "the probe declined");
 }
+
+Test(stacks, agree_with_libunwind)
+{
+    assert_clean(checks_stacks((test_command){.words = WORDS(SERVE, "threads-fixed")}, 300));
+    checks_only(checks_stacks((test_command){.words = WORDS(SERVE, "drop")}, 300), "leak");
+}

@@ -61,3 +61,9 @@ Test(python, blames_kept_batches_in_shared_memory)
     /* The one line also receives the labels, and what the workers have prepared. */
     cr_assert(llabs(test_json_integer(leak, "tensors") - 150) <= 10, "%s", test_json_dump(leak));
 }
+
+Test(python, has_native_stacks_that_agree_with_libunwind)
+{
+    test_command training = {.words = WORDS(PYTHON, SCRIPT, "training", "fixed")};
+    assert_clean(checks_stacks(training, 8000));
+}
