@@ -74,6 +74,14 @@ Test(launch, finds_probes_wherever_it_is_installed_and_keeps_what_was_preloaded)
     cr_assert_null(test_glob(test_path("tidyscope-*"), NULL)[0]);
 }
 
+Test(launch, keeps_the_options_of_node)
+{
+    test_result result = test_execute(
+        (test_command){.words = WORDS(TEST_TIDYSCOPE, "run", "printenv", "NODE_OPTIONS"),
+                       .environment = WORDS("NODE_OPTIONS=--title \"my app\"")});
+    assert_contains(result.out, "/tfjs/register.js\" --title \"my app\"\n");
+}
+
 static const char *on_a_terminal(const char *no_colour)
 {
     return test_execute(

@@ -12,6 +12,7 @@ endfunction()
 survival_program(victim)
 survival_program(hindered)
 survival_program(sprawl)
+survival_program(names)
 
 # The library's own objects, linked once more with an allocator that fails.
 get_target_property(sources tidyscope SOURCES)

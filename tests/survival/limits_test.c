@@ -29,21 +29,56 @@ Test(limits, keep_endless_sites_from_making_us_the_leak)
     try_sprawl("sites", "over 110,000 sites");
 }
 
-/* The input never ends, so only a limit can stop the reader. */
-static void assert_refused(const char *start, const char *repeated, const char *cause)
+/* `lines` is a command whose output never ends, so only a limit can stop the reader. */
+static void assert_refused(const char *lines, const char *cause)
 {
-    const char *script = "ulimit -v 1000000; { head -n 1 \"$1\"; printf %s \"$2\"; "
-                         "yes \"$3\" | tr -d '\\n'; } | \"$0\" check /dev/stdin";
+    const char *script = test_format("%s { head -n 1 \"$1\"; %s; } | \"$0\" check /dev/stdin",
+                                     TEST_SANITIZED ? "" : "ulimit -v 1000000;", lines);
     const char *recording = TEST_SOURCE_ROOT "/tests/compatibility/v1/clean.jsonl";
-    test_result result = test_run("sh", "-c", script, TEST_TIDYSCOPE, recording, start, repeated);
+    test_result result = test_run("sh", "-c", script, TEST_TIDYSCOPE, recording);
     assert_status(result, 2);
-    assert_contains(result.err, "/dev/stdin:2: ");
+    assert_contains(result.err, "/dev/stdin:");
     assert_contains(result.err, cause);
 }
 
-Test(limits, refuse_endless_input_within_a_gigabyte)
+static const char *endless_line(const char *start, const char *repeated)
 {
-    assert_refused("{\"type\":\"x\",\"a\":\"", "a", "4 MiB");
-    assert_refused("{\"type\":\"x\",\"a\":[", "{},", "4 MiB");
-    assert_refused("{\"type\":\"x\",\"a\":", "[", "32");
+    return test_format("printf %%s '{\"type\":\"x\",\"a\":%s'; yes '%s' | tr -d '\\n'", start,
+                       repeated);
+}
+
+Test(limits, refuse_an_endless_line_within_a_gigabyte)
+{
+    assert_refused(endless_line("\"", "a"), ":2: a line is longer than 4 MiB");
+    assert_refused(endless_line("[", "{},"), ":2: a line is longer than 4 MiB");
+    assert_refused(endless_line("", "["), ":2: nested more than 32 deep");
+}
+
+/* In `members`, & is the line's id. */
+static const char *endless_lines(const char *type, const char *members)
+{
+    return test_format("seq inf | sed 's/.*/{\"type\":\"%s\",\"id\":&%s}/'", type, members);
+}
+
+Test(limits, refuse_endless_lines_within_a_gigabyte)
+{
+    assert_refused(endless_lines("module", ",\"path\":\"&\",\"build_id\":\"\""),
+                   "more than 16384 modules");
+    assert_refused(endless_lines("event", ",\"kind\":\"misuse\""), "more than 262144 events");
+    assert_refused(endless_lines("site", ""), "more than 1048576 sites");
+}
+
+static const char *endless_history(int sites)
+{
+    return test_format(
+        "seq %d | sed 's/.*/{\"type\":\"site\",\"id\":&}/'; rows=$(seq -s, -f '[%%g]' %d); i=0; "
+        "while printf '{\"type\":\"samples\",\"sites\":[%%s]}\\n{\"type\":\"interval\",\"id\":%%d,"
+        "\"after\":%%d,\"rows\":%d}\\n' $rows $((i + 1)) $i; do i=$((i + 1)); done",
+        sites, sites, sites);
+}
+
+Test(limits, refuse_an_endless_history_within_a_gigabyte)
+{
+    assert_refused(endless_history(1), "more than 16384 intervals");
+    assert_refused(endless_history(2000), "512 MiB");
 }
