@@ -177,6 +177,15 @@ static void name_own_run(profile *history)
     history->process.run = intern_text(&history->texts, storage);
 }
 
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-*) */
+extern int __asan_address_is_poisoned(const volatile void *address) __attribute__((weak));
+
+/* AddressSanitizer holds on to what was freed, which would be reported as `untracked`. */
+static bool is_sanitized(void)
+{
+    return __asan_address_is_poisoned != NULL;
+}
+
 void monitor_apply_settings(profile *history)
 {
     const options *settings = &monitor.settings;
@@ -184,7 +193,7 @@ void monitor_apply_settings(profile *history)
     stack_set_depth((uint32_t)settings->depth);
     os_guard_stderr(!settings->follow_stderr);
     stack_set_verify(settings->verify_stacks);
-    history_ignore_process(!settings->process_memory);
+    history_ignore_process(!settings->process_memory || is_sanitized());
     monitor.warming_up |= settings->warmup_manual || settings->warmup_steps || settings->warmup_ns;
     for (size_t i = 0; i < settings->skips.count; i++)
         applied &= context_add_skip(history, settings->skips.items[i]);
