@@ -1,5 +1,8 @@
 pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
 include(needs.cmake)
+if(TIDYSCOPE_SANITIZE MATCHES address)
+  include(sanitizers.cmake)
+endif()
 
 # Builds the calling folder's *_test.c files into one Criterion program, and registers it.
 function(tidyscope_suite name)
@@ -7,7 +10,12 @@ function(tidyscope_suite name)
   add_executable(${name}_tests ${sources})
   target_include_directories(${name}_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(${name}_tests PRIVATE PkgConfig::CRITERION ${ARGN})
-  add_test(NAME ${name} COMMAND ${name}_tests --timeout 300)
+  set(filter "")
+  if(unsanitized_${name})
+    list(JOIN unsanitized_${name} | left_out)
+    set(filter --filter "!(${left_out})")
+  endif()
+  add_test(NAME ${name} COMMAND ${name}_tests --timeout 300 ${filter})
 endfunction()
 
 file(GLOB suite_lists CONFIGURE_DEPENDS */CMakeLists.txt)

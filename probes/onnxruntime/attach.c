@@ -122,8 +122,12 @@ static void attach(const probe_module *module, const ort_base *base)
 PROBE_EXPORT void __gmon_start__(void);
 
 /* The module's constructors have not run yet. What `attach` calls only returns constants. */
-void __gmon_start__(void)
+__attribute__((no_sanitize_address)) void __gmon_start__(void)
 {
+#ifdef __SANITIZE_ADDRESS__
+    extern void __asan_init(void); /* nor have the sanitizer's, in a program built without it */
+    __asan_init();
+#endif
     PROBE_KEEP_ERRNO;
     probe_module module;
     if (!probe_module_at((uintptr_t)__builtin_return_address(0), &module, NULL)) return;

@@ -7,6 +7,7 @@ static options settings;
 static const char *problem_of(const char *pairs)
 {
     text problem = {0};
+    options_destroy(&settings);
     options_init(&settings);
     bool right = options_parse(&settings, pairs, &problem);
     cr_assert_eq(right, problem.length == 0);

@@ -74,6 +74,8 @@ static void try_all(trial test)
 
 Test(host, may_fork_among_threads)
 {
+    /* A child cannot reach the memory of the threads that it lacks. */
+    cr_assert_eq(setenv("LSAN_OPTIONS", "detect_leaks=0", 1), 0);
     TRY(HOST, "fork");
 }
 

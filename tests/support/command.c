@@ -24,6 +24,15 @@ static bool redirect(int fd, const char *path, int flags)
     return opened == fd || (opened >= 0 && dup2(opened, fd) == fd && close(opened) == 0);
 }
 
+/* A sanitizer's runtime must stay the first library. */
+static const char *behind_the_sanitizer(const char *setting)
+{
+    static const char start[] = "LD_PRELOAD=";
+    const char *runtime = TEST_SANITIZED ? getenv("LD_PRELOAD") : NULL;
+    if (!runtime || strncmp(setting, start, strlen(start)) != 0) return setting;
+    return test_format("%s%s:%s", start, runtime, setting + strlen(start));
+}
+
 static void become(test_command command, const char *in, const char *out, const char *err)
 {
     /* A test that times out must not leave its program running. */
@@ -33,7 +42,7 @@ static void become(test_command command, const char *in, const char *out, const 
     /* Criterion's mark on its workers would confuse a test program that is run from one. */
     unsetenv("BXFI_MAP");
     for (const char *const *entry = command.environment; entry && *entry; entry++) {
-        if (strchr(*entry, '=')) putenv((char *)*entry);
+        if (strchr(*entry, '=')) putenv((char *)behind_the_sanitizer(*entry));
         else unsetenv(*entry);
     }
     if (redirect(STDIN_FILENO, in, O_RDONLY) && redirect(STDOUT_FILENO, out, O_WRONLY | O_CREAT) &&

@@ -32,3 +32,24 @@ Test(support, selects_findings_by_kind_and_severity)
     cr_assert_eq(test_json_integer(test_only_finding(report, "leak"), "shape.1"), 3);
     cr_assert_null(test_json_at(report, "findings.2.kind"));
 }
+
+#if TEST_SANITIZED
+#include <criterion/redirect.h>
+#include <sanitizer/lsan_interface.h>
+#include <stdlib.h>
+
+/* The address is inverted, so that the block can be freed afterwards. */
+__attribute__((noinline)) static uintptr_t lose_a_block(void)
+{
+    return ~(uintptr_t)malloc(64);
+}
+
+Test(sanitizer, looks_for_leaks)
+{
+    volatile uintptr_t lost[16];
+    for (size_t i = 0; i < 16; i++) lost[i] = lose_a_block();
+    cr_redirect_stderr();
+    cr_expect_neq(__lsan_do_recoverable_leak_check(), 0);
+    for (size_t i = 0; i < 16; i++) free((void *)~lost[i]);
+}
+#endif
