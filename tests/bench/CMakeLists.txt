@@ -7,3 +7,4 @@ add_dependencies(bench_reports tidyscope_cli)
 
 add_subdirectory(hot)
 add_subdirectory(probes)
+add_subdirectory(tfjs)

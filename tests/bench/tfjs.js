@@ -1,0 +1,96 @@
+#!/usr/bin/env node
+// What the probe of TensorFlow.js costs. Usage: tfjs.js BUILD_FOLDER [WORK...]
+//
+// A plain process and a watched one take turns at the same work. Each time is the CPU time of all
+// threads, and the least of the rounds.
+'use strict';
+
+const assert = require('node:assert');
+const { spawn } = require('node:child_process');
+const { once } = require('node:events');
+const path = require('node:path');
+const readline = require('node:readline');
+
+const ROUNDS = 20;
+const MOST_FOR_INFERENCE = 1.1;
+
+const [build, ...chosen] = process.argv.slice(2);
+const engines = process.env.TIDYSCOPE_ENGINES ?? '';
+
+const ROWS = [
+  { work: 'full', title: 'face-api: SSD, landmarks and descriptors', steps: 1, inference: true },
+  { work: 'tiny', title: 'face-api: the tiny detector alone', steps: 10, inference: true },
+  { work: 'ops', title: 'Four tiny ops in a tidy', steps: 2000, inference: false },
+];
+
+const BACKENDS = {
+  // conda-forge's libtensorflow needs its own C++ library. Threads that wait by spinning are noise.
+  tensorflow: {
+    LD_PRELOAD: path.join(engines, 'tensorflow/lib/libstdc++.so.6'),
+    TF_NUM_INTRAOP_THREADS: '1',
+    TF_NUM_INTEROP_THREADS: '1',
+  },
+  wasm: {},
+};
+
+class Side {
+  /**
+   * @param {string[]} prefix the words before `node`
+   * @param {keyof BACKENDS} backend
+   * @param {string} work
+   */
+  constructor(prefix, backend, work) {
+    const script = path.join(__dirname, 'tfjs/work.js');
+    const [program, ...words] = [...prefix, process.execPath, script, backend, work];
+    const NODE_PATH = path.join(engines, 'tfjs/node_modules');
+    this.child = spawn(program, words, {
+      env: { ...process.env, NODE_PATH, ...BACKENDS[backend] },
+    });
+    this.closed = once(this.child, 'close');
+    this.errors = '';
+    this.child.stderr.on('data', (text) => (this.errors += text));
+    this.lines = readline.createInterface({ input: this.child.stdout })[Symbol.asyncIterator]();
+    this.least = Infinity;
+  }
+
+  /** @param {number} steps */
+  async round(steps) {
+    this.child.stdin.write(`${steps}\n`);
+    const { value } = await this.lines.next();
+    assert(value, this.errors);
+    const { microseconds, result } = JSON.parse(value);
+    this.least = Math.min(this.least, microseconds);
+    return result;
+  }
+
+  /** `tidyscope run` fails if it observed nothing, or lost evidence. */
+  async end() {
+    this.child.stdin.end();
+    assert.strictEqual((await this.closed)[0], 0, this.errors);
+  }
+}
+
+const show = (time) => (time < 1000 ? `${time.toFixed(1)} µs` : `${(time / 1000).toFixed(1)} ms`);
+
+async function compare({ work, title, steps, inference }, backend) {
+  const plain = new Side([], backend, work);
+  const watched = new Side([path.join(build, 'bin/tidyscope'), 'run', '--'], backend, work);
+  for (let i = 0; i < ROUNDS; i++) {
+    assert.deepStrictEqual(await plain.round(steps), await watched.round(steps));
+  }
+  await Promise.all([plain.end(), watched.end()]);
+  const ratio = watched.least / plain.least;
+  const verdict = ratio <= MOST_FOR_INFERENCE ? 'met' : 'MISSED';
+  const target = inference ? `${MOST_FOR_INFERENCE}: ${verdict}` : 'none';
+  const cells = [title, backend, show(plain.least), show(watched.least), ratio.toFixed(2), target];
+  console.log(`| ${cells.join(' | ')} |`);
+}
+
+async function main() {
+  console.log('| Work | Backend | Plain | Watched | Ratio | Target |\n|---|---|---|---|---|---|');
+  for (const row of ROWS.filter(({ work }) => chosen.length === 0 || chosen.includes(work))) {
+    for (const backend of Object.keys(BACKENDS)) await compare(row, backend);
+  }
+}
+
+main();
