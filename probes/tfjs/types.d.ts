@@ -29,6 +29,8 @@ export interface Sink {
   bundle(url: string): void;
   lose(detail: string): void;
   stack(id: number, frames: RawFrame[]): void;
+  /** The token of the next event's stack. */
+  origin?(token: number): void;
   add(request: Request, tensor: number, buffer: number, name: string, leftBehind: boolean): void;
   release(tensor: number): void;
   keep(tensor: number): void;
@@ -38,6 +40,21 @@ export interface Sink {
   fail(request: Request, oversize: boolean, message: string): void;
   misuse(tensor: number, stack: number, mistake: string): void;
   binding(): void;
+}
+
+/** What the hook must know of the place where it runs. */
+export interface Host {
+  /** How the URLs of the hook's scripts start. */
+  ownPrefix: string;
+  /** True also where it cannot tell. */
+  isUsers(frame: RawFrame): boolean;
+  /** Listens, and leaves the exception uncaught. */
+  onUncaught(listener: (error: unknown) => void): void;
+  /**
+   * What the origin of the running code can later be found by, or 0 if these frames need none.
+   * `tidy` is the same all through one outermost tidy, and 0 outside.
+   */
+  tokenOf?(frames: RawFrame[], tidy: number): number;
 }
 
 /** addon/addon.c */

@@ -46,6 +46,7 @@ const SHAPES = new Map([
   ['bundle', tupleOf(text)],
   ['lose', tupleOf(text)],
   ['stack', tupleOf(id, listOf(frame, 512))],
+  ['origin', tupleOf(id)],
   ['add', tupleOf(request, id, id, text, flag)],
   ['release', tupleOf(id)],
   ['keep', tupleOf(id)],
@@ -55,6 +56,9 @@ const SHAPES = new Map([
   ['fail', tupleOf(request, flag, text)],
   ['misuse', tupleOf(id, id, oneOf(...Object.keys(MISTAKES)))],
 ]);
+
+/** The inspector's answer has names that the page chose. */
+const readChain = listOf(listOf(frame, 512), 512);
 
 class EventReader {
   /** @param {import('../ledger/ledger').Ledger} ledger */
@@ -76,16 +80,16 @@ class EventReader {
     return [name, checked];
   }
 
-  isOverLimits() {
+  checkLimits() {
     const { ledger } = this;
-    return (
+    const over =
       this.frames > MAX_FRAMES ||
       ledger.stacks.size > MAX_STACKS ||
       ledger.pools.size > MAX_POOLS ||
       ledger.bundles.size > MAX_BUNDLES ||
-      ledger.countTensors() > MAX_LIVE_TENSORS
-    );
+      ledger.countTensors() > MAX_LIVE_TENSORS;
+    if (over) throw new RangeError('there is too much');
   }
 }
 
-module.exports = { EventReader };
+module.exports = { EventReader, readChain };

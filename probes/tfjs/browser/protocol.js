@@ -4,12 +4,14 @@
 /** The function through which a page sends batches: JSON arrays of [event, ...arguments]. */
 const BINDING = '__tidyscope';
 
+/** The key, for Symbol.for, of the global function that gives the Error of an origin's token. */
+const ERRORS = 'tidyscope.errorOf';
+
 /** The name of the hook's script in stacks. */
 const HOOK_URL = 'tidyscope-hook.js';
 
 /** The methods of a Sink that mean something in a page. */
-const EVENTS = 'engine bundle lose stack add release keep move reserve limit fail misuse'.split(
-  ' ',
-);
+const EVENTS =
+  'engine bundle lose stack origin add release keep move reserve limit fail misuse'.split(' ');
 
-module.exports = { BINDING, EVENTS, HOOK_URL };
+module.exports = { BINDING, ERRORS, EVENTS, HOOK_URL };

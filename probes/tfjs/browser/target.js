@@ -3,10 +3,11 @@
 
 const { followChildren } = require('./devtools');
 const { pageScript } = require('./page-script');
-const { BINDING } = require('./protocol');
+const { BINDING, ERRORS, HOOK_URL } = require('./protocol');
 const { lose } = require('./recorders');
 
 const MAX_SCRIPTS = 50_000;
+const MAX_ORIGINS = 32;
 const SETTLE_MS = 5000;
 const DOCUMENTS = new Set(['page', 'iframe']);
 const WORKERS = new Set(['worker', 'shared_worker', 'service_worker']);
@@ -21,6 +22,11 @@ const source = pageScript();
  */
 
 const ignore = () => {};
+
+/** @returns {import('../types').RawFrame} */
+function toRawFrame({ functionName, url, lineNumber, columnNumber }) {
+  return [functionName, url || '<anonymous>', lineNumber + 1, columnNumber + 1, 0, 0];
+}
 
 class TargetWatch {
   /**
@@ -38,15 +44,19 @@ class TargetWatch {
     /** @type {Set<TargetWatch>} */
     this.children = new Set();
     this.gone = false;
+    this.hooked = Promise.resolve();
   }
 
   listen() {
     const { session } = this;
     session.on('Runtime.bindingCalled', ({ name, payload, executionContextId }) => {
-      if (name === BINDING) this.forward(this.realmOf(executionContextId), payload);
+      if (name === BINDING) this.forward(executionContextId, payload);
     });
     session.on('Debugger.scriptParsed', (script) => this.addScript(script));
-    session.on('Debugger.paused', () => session.send('Debugger.resume').catch(ignore));
+    session.on('Debugger.paused', async () => {
+      await this.hooked.catch(ignore);
+      session.send('Debugger.resume').catch(ignore);
+    });
     session.on('Page.frameNavigated', ({ frame }) => frame.parentId || (this.url = frame.url));
     session.on('Runtime.executionContextDestroyed', ({ executionContextId }) => {
       this.realms.get(executionContextId)?.recorder?.end();
@@ -67,9 +77,9 @@ class TargetWatch {
       calls.push(
         session.send('Runtime.enable'),
         session.send('Runtime.addBinding', { name: BINDING }),
-        // The debugger is on only to say which source map each script has.
+        // The debugger is on only to say which source map each script has, and who started what.
         session.send('Debugger.enable', { maxScriptsCacheSize: 0 }),
-        session.send('Debugger.setSkipAllPauses', { skip: true }),
+        session.send('Debugger.setAsyncCallStackDepth', { maxDepth: MAX_ORIGINS }),
         ...this.inject(),
         followChildren(session, (child, target) => this.adopt(child, target)),
       );
@@ -79,13 +89,19 @@ class TargetWatch {
 
   inject() {
     const { session } = this;
+    const skipPauses = () => session.send('Debugger.setSkipAllPauses', { skip: true });
     if (WORKERS.has(this.type)) {
       const check = ({ exceptionDetails: failure }) => {
         if (failure) throw new Error(failure.exception?.description ?? failure.text);
       };
-      return [session.send('Runtime.evaluate', { expression: source }).then(check)];
+      // Playwright and Puppeteer let a worker start without waiting for us. An evaluation would
+      // wait for its script to end; a pause interrupts it, long before an engine has loaded.
+      const settings = { expression: source, disableBreaks: true };
+      this.hooked = session.send('Runtime.evaluate', settings).then(check).then(skipPauses);
+      return [this.hooked, session.send('Debugger.pause')];
     }
     return [
+      skipPauses(),
       session.send('Page.enable'),
       session.send('Page.addScriptToEvaluateOnNewDocument', { source, runImmediately: true }),
     ];
@@ -121,10 +137,42 @@ class TargetWatch {
     else if (realm.scripts.size < MAX_SCRIPTS) realm.scripts.set(url, script);
   }
 
-  /** @param {Realm} realm */
-  forward(realm, batch) {
+  /**
+   * The stacks that led to the page's Error of this token, nearest first.
+   * @param {number} contextId
+   * @param {number} token
+   */
+  async findOrigin(contextId, token) {
+    const { session } = this;
+    const expression = `globalThis[Symbol.for('${ERRORS}')](${token})`;
+    const { result } = await session.send('Runtime.evaluate', {
+      expression,
+      contextId,
+      silent: true,
+    });
+    const { objectId } = result;
+    if (!objectId) return [];
+    const asked = session.send('Runtime.getExceptionDetails', { errorObjectId: objectId });
+    session.send('Runtime.releaseObject', { objectId }).catch(ignore);
+    const chain = [];
+    for (
+      let stack = (await asked).exceptionDetails?.stackTrace?.parent;
+      stack;
+      stack = stack.parent
+    ) {
+      const frames = stack.callFrames.filter(({ url }) => url !== HOOK_URL);
+      chain.push(frames.map(toRawFrame));
+    }
+    return chain;
+  }
+
+  /** @param {number} context */
+  forward(context, batch) {
+    const realm = this.realmOf(context);
     if (realm.recorder === undefined) {
-      realm.recorder = this.recorders.start(`${this.type} ${this.url}`);
+      realm.recorder = this.recorders.start(`${this.type} ${this.url}`, (token) =>
+        this.findOrigin(context, token),
+      );
       for (const script of realm.scripts.values()) realm.recorder?.write({ script });
       realm.scripts.clear();
     }
@@ -144,9 +192,13 @@ class TargetWatch {
 
   /** Waits for what has been sent and is still on its way. A busy page is not waited for long. */
   async settle() {
+    const recorded = async () => {
+      await this.session.send('Runtime.evaluate', { expression: '0' }).catch(ignore);
+      await Promise.all([...this.realms.values()].map(({ recorder }) => recorder?.settle()));
+    };
     let timer;
     await Promise.race([
-      this.session.send('Runtime.evaluate', { expression: '0' }).catch(ignore),
+      recorded(),
       new Promise((resolve) => (timer = setTimeout(resolve, SETTLE_MS))),
     ]);
     clearTimeout(timer);

@@ -1,6 +1,8 @@
 // Watches one backend: the buffers that kernels make, the GPU's pool, moves and refused requests.
 'use strict';
 
+const { WebgpuWatch } = require('./webgpu');
+
 const TEXTURE_TOO_LARGE = /texture size \[(\d+)x(\d+)\] greater than WebGL maximum.*\[(\d+)x/;
 
 // Bundlers rename classes and keep the names of properties.
@@ -35,13 +37,16 @@ class BackendWatch {
     this.pool = this.hook.newId();
     this.reserved = 0;
     this.contextLost = false;
+    /** @type {Map<string, boolean>} by name, for those that have made a buffer */
+    this.trustedKernels = new Map();
     const storage = Object.values(backend).find(isStorage);
     // The storage's own getter would fetch a missing buffer from another backend.
     /** @type {WeakMap<object, any> | undefined} */
     this.entries = storage?.data ?? backend.texData;
     if (watch.generation.checked) this.watchStorage(storage);
     if (this.device === 'webgl') this.watchWebgl();
-    if (this.device === 'webgpu') this.watchWebgpu();
+    if (this.device === 'webgpu') new WebgpuWatch(this).attach();
+    if (this.device === 'wasm') this.watchWasm(storage);
     if (backend.binding?.executeOp) this.watchBinding();
     this.hook.observe(backend, 'dispose', { after: () => this.reserve(0) });
   }
@@ -75,15 +80,16 @@ class BackendWatch {
   }
 
   /**
-   * @param {{ dtype?: string, shape?: number[], bytes?: number }} request
+   * @param {{ device?: string, dtype?: string, shape?: number[], bytes?: number }} request
    * @param {boolean} oversize
    * @param {string} message
+   * @param {import('./stacks').Mark} [mark]
    */
-  fail(request, oversize, message) {
+  fail(request, oversize, message, mark) {
     const { watch } = this;
     if (watch.kernel) watch.kernel.failed = true;
     this.hook.tellReserves();
-    watch.sink.fail(watch.describe({ device: this.device, ...request }), oversize, message);
+    watch.sink.fail(watch.describe({ device: this.device, ...request }, mark), oversize, message);
   }
 
   reserve(bytes) {
@@ -101,7 +107,7 @@ class BackendWatch {
         const dtype = typeof entry.dtype === 'string' ? entry.dtype : '';
         // The CPU backend stores no shape.
         const shape = entry.shape ?? [entry.values?.length ?? 0];
-        const mark = hook.stacks.mark();
+        const mark = kernel.trusted ? null : hook.stacks.mark();
         kernel.made.set(dataId, { dataId, backend: this, mark, layout: { dtype, shape } });
       },
     });
@@ -150,22 +156,14 @@ class BackendWatch {
     this.fail({ dtype: packed ? 'float32x4' : 'float32', shape: [height, width] }, true, message);
   }
 
-  watchWebgpu() {
-    const { hook, backend } = this;
-    const { bufferManager: buffers, textureManager: textures } = backend;
-    const after = () =>
-      this.reserve(buffers.numBytesAllocated + (textures?.numBytesAllocated ?? 0));
-    const { maxBufferSize, maxStorageBufferBindingSize } = backend.device.limits;
-    const limit = Math.min(maxBufferSize ?? Infinity, maxStorageBufferBindingSize);
-    // WebGPU throws nothing for these: the buffer is invalid, and what uses it is never run.
-    const check = (bytes) => {
-      if (!(bytes > limit)) return;
-      hook.sink.limit(this.device, 0, limit);
-      this.fail({ bytes }, true, '');
-    };
-    hook.observe(buffers, 'acquireBuffer', { before: ([bytes]) => check(bytes), after });
-    hook.observe(buffers, 'releaseBuffer', { after });
-    hook.observe(textures, 'acquireTexture', { after });
+  /** A full heap gives the address 0, and the backend goes on to write over what lies there. */
+  watchWasm(storage) {
+    this.hook.observe(storage, 'set', {
+      before: ([, { memoryOffset, dtype, shape }]) => {
+        if (memoryOffset !== 0 || shape.includes(0)) return;
+        this.fail({ dtype, shape }, false, 'The WebAssembly heap could not grow.');
+      },
+    });
   }
 
   /** tfjs-node. Some of its functions, such as decodeImage, run an op with no kernel around it. */

@@ -4,6 +4,8 @@
 const { BackendWatch } = require('./backend');
 const { stateOf } = require('./generations');
 const { Kernel } = require('./kernel');
+const { refusalOf } = require('./refusal');
+const { Temporaries } = require('./temporaries');
 
 const MAX_SCOPE_NAMES = 16;
 
@@ -11,13 +13,13 @@ const MAX_SCOPE_NAMES = 16;
  * @typedef {object} Buffer
  * @property {number} id
  * @property {string} device where it is now
- * @property {Set<Noted>} users
+ * @property {Noted[]} users
  *
  * @typedef {object} Noted a tensor that the sink has been told of
  * @property {number} id
  * @property {Buffer} buffer
  * @property {{ dtype: string, shape: number[], bytes: number }} layout
- * @property {import('./stacks').Mark} mark
+ * @property {import('./temporaries').Birth} birth
  * @property {boolean} kept
  */
 
@@ -32,21 +34,20 @@ class EngineWatch {
     this.sink = hook.sink;
     this.engine = engine;
     this.generation = generation;
-    // Weak, so that the collector still frees what it would have freed.
-    /** @type {WeakMap<object, Noted | null>} null once it has been disposed of */
-    this.tensors = new WeakMap();
+    // Nothing here holds a tensor, so the collector still frees what it would have freed.
+    /** @type {Map<number, Noted>} the live ones, by the engine's id */
+    this.tensors = new Map();
     /** @type {WeakMap<object, import('./stacks').Mark>} To assign is to dispose and track anew. */
     this.variables = new WeakMap();
     /** @type {WeakMap<object, Buffer>} by data id */
     this.buffers = new WeakMap();
-    /** @type {WeakSet<object>} the data ids of results that were never computed */
-    this.uncomputed = new WeakSet();
-    /** @type {Set<number>} */
-    this.live = new Set();
+    /** @type {WeakSet<object> | null} the data ids of results that were never computed */
+    this.uncomputed = null;
+    this.temporaries = new Temporaries(hook.stacks);
     /** The engine's count less ours: it may have begun before us, or have been made to miscount. */
     this.unseen = this.count();
-    /** @type {string[]} the name of each open tidy, if it has one */
-    this.scopes = [];
+    /** @type {{ path: string, names: number }[]} the top level, and then each open tidy */
+    this.scopes = [{ path: '', names: 0 }];
     /** @type {Kernel | null} */
     this.kernel = null;
     this.moving = 0;
@@ -75,12 +76,15 @@ class EngineWatch {
         this.disposed(tensor, count);
       },
     });
-    hook.observe(engine, 'keep', { after: ([tensor]) => this.keep(this.tensors.get(tensor)) });
+    hook.observe(engine, 'keep', { after: ([tensor]) => this.keep(this.tensors.get(tensor?.id)) });
     hook.observe(engine, 'tidy', {
-      before: ([name, body]) => this.scopes.push(body && typeof name === 'string' ? name : ''),
-      after: () => {
-        this.scopes.pop();
-        if (this.scopes.length === 0 && !this.kernel) hook.tellReserves();
+      before: ([name, body]) => this.beginTidy(body && typeof name === 'string' ? name : ''),
+      after: (_, { threw, error }) => {
+        try {
+          if (threw) this.explain(error);
+        } finally {
+          this.endTidy();
+        }
       },
     });
     hook.observe(engine, generation.run, {
@@ -93,7 +97,10 @@ class EngineWatch {
     for (const name of ['read', 'readSync', 'readToGPU']) {
       hook.observe(engine, name, {
         before: ([dataId]) => this.checkRead(dataId),
-        after: () => this.kernel || hook.tellReserves(),
+        after: (_, { threw, error }) => {
+          if (threw) this.explain(error);
+          if (!this.kernel) hook.tellReserves();
+        },
       });
     }
     hook.observe(engine, 'moveData', {
@@ -105,6 +112,27 @@ class EngineWatch {
       },
     });
     hook.observe(engine, 'reset', { after: () => this.forgetAll() });
+  }
+
+  /** @param {string} name empty if it has none */
+  beginTidy(name) {
+    const outer = this.scopes[this.scopes.length - 1];
+    if (!name || outer.names === MAX_SCOPE_NAMES) this.scopes.push(outer);
+    else
+      this.scopes.push({
+        path: outer.path ? `${outer.path}/${name}` : name,
+        names: outer.names + 1,
+      });
+    this.hook.stacks.tidy ||= this.hook.newId();
+    this.temporaries.beginTidy();
+  }
+
+  endTidy() {
+    this.temporaries.endTidy();
+    this.scopes.pop();
+    if (this.scopes.length > 1) return;
+    this.hook.stacks.tidy = 0;
+    if (!this.kernel) this.hook.tellReserves();
   }
 
   /** The current backend. Asking the engine for it could make the engine choose one. */
@@ -126,15 +154,15 @@ class EngineWatch {
    */
   describe({ device, dtype = '', shape = [], bytes = 0 }, mark) {
     const stack = this.hook.stacks.idOf(mark);
-    const scope = this.scopes.filter(Boolean).slice(0, MAX_SCOPE_NAMES).join('/');
-    return [device, dtype, [...shape], bytes, stack, this.kernel?.name ?? '', scope];
+    const { path } = this.scopes[this.scopes.length - 1];
+    return [device, dtype, [...shape], bytes, stack, this.kernel?.name ?? '', path];
   }
 
   /** @returns {Buffer} */
   bufferOf(dataId, device) {
     let buffer = this.buffers.get(dataId);
     if (!buffer) {
-      buffer = { id: this.hook.newId(), device, users: new Set() };
+      buffer = { id: this.hook.newId(), device, users: [] };
       this.buffers.set(dataId, buffer);
     }
     return buffer;
@@ -151,35 +179,45 @@ class EngineWatch {
     const bytes = dtype === 'string' ? backend.stringBytes(dataId) : 0;
     const layout = { dtype, shape, bytes };
     const isVariable = typeof tensor.assign === 'function';
-    const mark = this.variables.get(tensor) ?? this.hook.stacks.mark();
-    if (isVariable) this.variables.set(tensor, mark);
-    const request = this.describe({ device: buffer.device, ...layout }, mark);
-    const noted = { id: this.hook.newId(), buffer, layout, mark, kept: false };
-    this.tensors.set(tensor, noted);
-    this.live.add(noted.id);
-    buffer.users.add(noted);
+    const birth = isVariable
+      ? this.birthOf(tensor)
+      : this.temporaries.born(this.kernel?.name ?? '');
+    const request = this.describe({ device: buffer.device, dtype, shape, bytes }, birth.mark);
+    const noted = { id: this.hook.newId(), buffer, layout, birth, kept: false };
+    this.tensors.set(tensor.id, noted);
+    buffer.users.push(noted);
     this.sink.add(request, noted.id, buffer.id, (isVariable && tensor.name) || '', false);
     if (isVariable) this.keep(noted);
     this.checkCount();
   }
 
+  /** @returns {import('./temporaries').Birth} */
+  birthOf(variable) {
+    const mark = this.variables.get(variable) ?? this.hook.stacks.mark();
+    this.variables.set(variable, mark);
+    return { mark, anchor: null, step: null };
+  }
+
   disposed(tensor, countBefore) {
     if (this.count() === countBefore) return;
-    const noted = this.tensors.get(tensor);
+    const noted = this.tensors.get(tensor.id);
     if (noted) {
-      this.tensors.set(tensor, null);
-      this.live.delete(noted.id);
-      noted.buffer.users.delete(noted);
+      this.tensors.delete(tensor.id);
+      const { users } = noted.buffer;
+      users.splice(users.lastIndexOf(noted), 1);
+      if (users.length === 0) this.buffers.delete(tensor.dataId);
+      this.temporaries.died(noted.birth);
       this.sink.release(noted.id);
     } else {
       this.unseen--;
-      if (noted === null) this.sink.misuse(0, this.hook.stacks.idOf(), 'double-dispose');
+      if (this.variables.has(tensor))
+        this.sink.misuse(0, this.hook.stacks.idOf(), 'double-dispose');
     }
     if (!this.disposing) this.checkCount();
   }
 
   checkCount() {
-    const ours = this.live.size + this.unseen;
+    const ours = this.tensors.size + this.unseen;
     if (ours === this.count()) return;
     this.hook.lose(`tf.memory() counts ${this.count()} tensors where the hook saw ${ours}`);
   }
@@ -200,13 +238,26 @@ class EngineWatch {
   }
 
   checkRead(dataId) {
-    if (!this.uncomputed.has(dataId)) return;
+    if (!this.uncomputed?.has(dataId)) return;
     const [user] = this.buffers.get(dataId)?.users ?? [];
     this.sink.misuse(user?.id ?? 0, this.hook.stacks.idOf(), 'compile-only');
   }
 
+  /** Reports an exception that passes, if it is a refusal of memory that is not yet known. */
+  explain(error) {
+    const refusal = refusalOf(error);
+    if (!refusal) return;
+    const known = this.kernel?.failed || this.hook.explained === error;
+    this.hook.explained = error;
+    if (known) return;
+    const { request, oversize, message } = refusal;
+    // Outside a kernel, as in tf.zeros, only the exception knows the line.
+    const mark = this.kernel ? undefined : this.hook.stacks.markOfThrow(error);
+    if (this.backend()) this.backend()?.fail(request, oversize, message, mark);
+    else this.sink.fail(this.describe({ device: 'host', ...request }, mark), oversize, message);
+  }
+
   beginKernel(name, inputs) {
-    this.backend();
     return (this.kernel = new Kernel(this, name, inputs));
   }
 
@@ -223,9 +274,9 @@ class EngineWatch {
   }
 
   forgetAll() {
-    for (const id of this.live) this.sink.release(id);
-    this.live.clear();
-    this.tensors = new WeakMap();
+    for (const { id } of this.tensors.values()) this.sink.release(id);
+    this.tensors.clear();
+    this.variables = new WeakMap();
     this.unseen = this.count();
   }
 }

@@ -5,7 +5,6 @@
 const { EngineWatch } = require('./engine');
 const { generationOf } = require('./generations');
 const { later } = require('./later');
-const { isKnownBundle } = require('./library');
 const { Stacks } = require('./stacks');
 
 /**
@@ -20,17 +19,22 @@ const { Stacks } = require('./stacks');
 class Hook {
   /**
    * @param {import('../types').Sink} sink
-   * @param {string} ownPrefix how the URLs of the hook's scripts start
+   * @param {import('../types').Host} host
    */
-  constructor(sink, ownPrefix) {
+  constructor(sink, host) {
     this.sink = sink;
-    this.stacks = new Stacks(sink, ownPrefix);
+    this.stacks = new Stacks(sink, host);
     this.lastId = 0;
     this.lost = false;
+    /** @type {unknown} the latest exception that was a refusal of memory */
+    this.explained = null;
     this.engines = new WeakSet();
     this.backends = new WeakMap();
     /** @type {Map<number, [device: string, bytes: number]>} by pool, until they are told */
     this.reserves = new Map();
+    /** @type {EngineWatch | null} that of the latest engine */
+    this.watch = null;
+    host.onUncaught((error) => this.guard(() => this.watch?.explain(error)));
   }
 
   newId() {
@@ -66,13 +70,17 @@ class Hook {
     try {
       return work();
     } catch (error) {
-      try {
-        this.lose(`the hook failed: ${error}`);
-      } catch {
-        // The stack is probably full. The next count that differs will say so.
-        this.lost = false;
-      }
+      this.failed(error);
       return undefined;
+    }
+  }
+
+  failed(error) {
+    try {
+      this.lose(`the hook failed: ${error}`);
+    } catch {
+      // The stack is probably full. The next count that differs will say so.
+      this.lost = false;
     }
   }
 
@@ -88,16 +96,26 @@ class Hook {
     const hook = this;
     /** @this {any} */
     function observed(...parameters) {
-      const noted = before && hook.guard(() => before(parameters));
+      // Not through `guard`: its frames would be in every stack that is taken.
+      let noted;
+      try {
+        noted = before?.(parameters);
+      } catch (error) {
+        hook.failed(error);
+      }
       /** @type {Outcome} */
-      const outcome = { threw: false };
+      const outcome = { result: undefined, threw: false, error: undefined };
       try {
         return (outcome.result = Reflect.apply(method, this, parameters));
       } catch (error) {
         Object.assign(outcome, { threw: true, error });
         throw error;
       } finally {
-        if (after) hook.guard(() => after(parameters, outcome, noted));
+        try {
+          after?.(parameters, outcome, noted);
+        } catch (error) {
+          hook.failed(error);
+        }
       }
     }
     Object.defineProperty(object, name, { value: observed, configurable: true, writable: true });
@@ -112,11 +130,10 @@ class Hook {
       if (this.engines.has(engine)) return;
       this.engines.add(engine);
       const script = url ?? this.stacks.caller();
-      if (isKnownBundle(script)) this.stacks.setLibrary(script);
       const generation = generationOf(engine);
       this.sink.bundle(script);
       this.sink.engine(Boolean(generation), script, '');
-      if (generation) new EngineWatch(this, engine, generation).attach();
+      if (generation) (this.watch = new EngineWatch(this, engine, generation)).attach();
     });
   }
 

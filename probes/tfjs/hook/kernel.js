@@ -1,17 +1,16 @@
 // One run of a kernel: what it made, what it left behind, and why it failed.
 'use strict';
 
+const { messageOf } = require('./refusal');
+
 const COMPILE_ONLY_FLAGS = { webgl: 'ENGINE_COMPILE_ONLY', webgpu: 'WEBGPU_ENGINE_COMPILE_ONLY' };
 const READS_NO_VALUES = new Set(['ZerosLike', 'OnesLike']);
-
-const TOO_LONG = /Invalid typed array length: \d/;
-const NO_MEMORY = /Array buffer allocation failed|OOM when allocating|Cannot enlarge memory/i;
 
 /**
  * @typedef {object} Made a buffer that a backend stored while the kernel ran
  * @property {object} dataId
  * @property {import('./backend').BackendWatch} backend
- * @property {import('./stacks').Mark} mark
+ * @property {import('./stacks').Mark | null} mark null in a trusted kernel
  * @property {{ dtype?: string, shape?: number[] }} layout
  */
 
@@ -27,6 +26,13 @@ class Kernel {
     this.inputs = inputs;
     /** @type {Kernel | null} */
     this.outer = watch.kernel;
+    /** The first run of a kernel may choose the backend, which is then not yet known. */
+    this.verdicts = watch.backend()?.trustedKernels;
+    /**
+     * A library's kernel that has once run cleanly is still checked, but its buffers get no stacks.
+     * @type {boolean}
+     */
+    this.trusted = Boolean(this.verdicts?.get(name)) && (this.outer?.trusted ?? true);
     /** @type {Map<object, Made>} by data id */
     this.made = new Map();
     /** Whether a request failed in it, which then is the one finding. */
@@ -35,22 +41,29 @@ class Kernel {
 
   /** @param {import('./hook').Outcome} outcome */
   end({ result, threw, error }) {
-    const message = threw ? String(error?.message ?? error) : '';
-    if (threw && !this.failed) this.explain(message);
-    this.watch.backend()?.checkContext(message);
+    if (threw) this.watch.explain(error);
+    this.watch.backend()?.checkContext(threw ? messageOf(error) : '');
     if (this.outer) this.outer.failed ||= this.failed;
     if (this.failed) return;
+    if (this.made.size === 0) return;
+    if (this.verdicts?.has(this.name) === false) this.verdicts.set(this.name, this.isLibraries());
     const outputs = new Set();
-    for (const output of threw ? [] : [result].flat()) this.addWithParts(output, outputs);
+    for (const one of Array.isArray(result) ? result : [result]) this.addWithParts(one, outputs);
     for (const made of this.made.values()) {
       if (!made.backend.holds(made.dataId)) continue;
       if (!outputs.has(made.dataId)) {
         if (this.watch.generation.checked) this.check(made, threw);
         continue;
       }
-      if (this.isUncomputed(made)) this.watch.uncomputed.add(made.dataId);
+      if (this.isUncomputed(made)) (this.watch.uncomputed ??= new WeakSet()).add(made.dataId);
       this.outer?.made.set(made.dataId, made);
     }
+  }
+
+  isLibraries() {
+    const { stacks } = this.watch.hook;
+    const call = stacks.mark();
+    return [...this.made.values()].every(({ mark }) => mark && stacks.isLibrariesWork(mark, call));
   }
 
   /** A complex tensor's real and imaginary parts are buffers of their own. */
@@ -70,7 +83,7 @@ class Kernel {
     const flag = COMPILE_ONLY_FLAGS[backend.device];
     // Small work is done on the CPU, and a slice may borrow its input's texture: both are real.
     if (flag && engine.ENV?.flags?.[flag] && !entry.values && !entry.slice) return true;
-    if (READS_NO_VALUES.has(this.name)) return false;
+    if (!uncomputed || READS_NO_VALUES.has(this.name)) return false;
     return Object.values(this.inputs ?? {}).some((input) => uncomputed.has(input?.dataId));
   }
 
@@ -81,22 +94,17 @@ class Kernel {
   check(made, threw) {
     const { watch } = this;
     const buffer = watch.bufferOf(made.dataId, made.backend.device);
-    const users = [...buffer.users];
+    const { users } = buffer;
     // The op's scope disposes of tensors when an exception passes it.
     if (users.some((user) => user.kept || threw)) return;
-    // A buffer with no tensor is not in tf.memory(), and nothing can ever dispose of it.
-    const { id, layout, mark } = users[0] ?? { ...made, id: watch.hook.newId() };
-    const place = watch.hook.stacks.insideKernel(mark);
+    if (!this.trusted) this.verdicts?.set(this.name, false);
+    const { stacks } = watch.hook;
+    const { id, layout } = users[0] ?? { ...made, id: watch.hook.newId() };
+    const place = stacks.insideKernel(made.mark ?? stacks.mark());
     const request = watch.describe({ device: buffer.device, ...layout }, place);
     watch.sink.add(request, id, buffer.id, '', true);
-  }
-
-  /** @param {string} message */
-  explain(message) {
-    const backend = this.watch.backend();
-    if (!backend) return;
-    if (TOO_LONG.test(message)) backend.fail({}, true, message);
-    else if (NO_MEMORY.test(message)) backend.fail({}, false, message);
+    // The finding has the bytes of a buffer with no tensor. Like tf.memory(), the counts do not.
+    if (users.length === 0) watch.sink.release(id);
   }
 }
 

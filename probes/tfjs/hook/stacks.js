@@ -1,15 +1,14 @@
 // JavaScript stacks. Taking one is cheap and reading it is not, so a stack is first only a mark.
 'use strict';
 
-const { isLibrary } = require('./library');
-
 const MAX_FRAMES = 160;
 const MAX_ORIGINS = 16;
 const COLUMNS = 2 ** 28;
+const PRINTED_FRAME = /^ +at (?:async )?(?:(.*?) \()?(.+):(\d+):(\d+)\)?$/gm;
 const ALLOCATOR = /(^|\.)(write|move|make(Output|Tensor\w*))$/;
 
 /**
- * @typedef {{ user: boolean, raw: import('../types').RawFrame }} KnownFrame
+ * @typedef {{ user: boolean | null, raw: import('../types').RawFrame }} KnownFrame
  * @typedef {{ id: number, callers: Map<KnownFrame | null, Branch> }} Branch
  *
  * @typedef {object} Mark
@@ -17,25 +16,32 @@ const ALLOCATOR = /(^|\.)(write|move|make(Output|Tensor\w*))$/;
  * @property {KnownFrame[]} frames
  * @property {Mark | null} origin where the promise was made that this code continues
  * @property {number} origins the length of that chain
+ * @property {number} id 0 until it has one
+ * @property {number} token from the host, given with the id
  */
 
 const callSites = (_, sites) => sites;
 
+/** @param {KnownFrame} frame */
+const toRaw = (frame) => frame.raw;
+
 class Stacks {
   /**
    * @param {import('../types').Sink} sink
-   * @param {string} ownPrefix how the URLs of the hook's scripts start
+   * @param {import('../types').Host} host
    */
-  constructor(sink, ownPrefix) {
+  constructor(sink, host) {
     this.sink = sink;
-    this.ownPrefix = ownPrefix;
-    /** @type {Map<string, { user: boolean, frames: Map<number, KnownFrame> }>} */
+    this.host = host;
+    /** @type {Map<string, Map<number, KnownFrame>>} by URL and position */
     this.scripts = new Map();
     this.lastId = 0;
     /** @type {Branch} */
     this.tree = { id: 0, callers: new Map() };
     /** @type {Mark | null} The host sets it while a promise's reaction runs. */
     this.origin = null;
+    /** Tells one outermost tidy from another. It is 0 outside them. */
+    this.tidy = 0;
   }
 
   /** @returns {Mark} */
@@ -47,14 +53,37 @@ class Stacks {
     // An endless loop of awaits must not make an endless chain.
     if (this.origin && this.origin.origins >= MAX_ORIGINS) this.origin = this.ofUser(this.origin);
     const origins = this.origin ? this.origin.origins + 1 : 0;
-    return { error, frames: [], origin: this.origin, origins };
+    return { error, frames: [], origin: this.origin, origins, id: 0, token: 0 };
+  }
+
+  /**
+   * Where an exception was thrown, if its text reaches the user's code; otherwise, here.
+   * @returns {Mark}
+   */
+  markOfThrow(error) {
+    const frames = [];
+    for (const [, name = '', url, line, column] of String(error.stack).matchAll(PRINTED_FRAME)) {
+      if (this.isSkipped(url)) continue;
+      frames.push(this.frameAt(url, Number(line), Number(column), () => [name, 0, 0]));
+    }
+    const here = this.mark();
+    return frames.some((frame) => this.isUsers(frame)) ? { ...here, error: null, frames } : here;
+  }
+
+  /** The stack's number, for the very next thing that the sink is told. */
+  idOf(mark = this.mark()) {
+    const id = this.identify(mark);
+    if (mark.token) this.sink.origin?.(mark.token);
+    return id;
   }
 
   /**
    * The stack's number, which the sink has been told of. An async function loses its callers at its
    * first await, and is still the same loop: so the inner part of a known stack is that stack.
+   * @param {Mark} mark taken since the script last waited, unless it has been here before
    */
-  idOf(mark = this.mark()) {
+  identify(mark) {
+    if (mark.id) return mark.id;
     const origin = this.ofUser(mark);
     const frames = origin && origin !== mark ? [...mark.frames, ...origin.frames] : mark.frames;
     const unused = this.lastId + 1;
@@ -64,11 +93,28 @@ class Stacks {
       if (!caller) node.callers.set(frame, (caller = { id: unused, callers: new Map() }));
       node = caller;
     }
-    if (node.id === unused) {
-      const raw = frames.map((frame) => frame.raw);
-      this.sink.stack(++this.lastId, raw);
-    }
-    return node.id;
+    if (node.id === unused) this.sink.stack(++this.lastId, frames.map(toRaw));
+    mark.token = this.host.tokenOf?.(frames.map(toRaw), this.tidy) ?? 0;
+    return (mark.id = node.id);
+  }
+
+  /** @param {KnownFrame} frame */
+  isUsers(frame) {
+    return (frame.user ??= this.host.isUsers(frame.raw));
+  }
+
+  /**
+   * Whether a mark was taken in what another's code called, with none of the user's in between.
+   * @param {Mark} mark
+   * @param {Mark} outer
+   */
+  isLibrariesWork(mark, outer) {
+    const [frames, shared] = [this.read(mark), this.read(outer)];
+    const depth = frames.length - shared.length;
+    return (
+      depth >= 0 &&
+      frames.every((frame, i) => (i < depth ? !this.isUsers(frame) : frame === shared[i - depth]))
+    );
   }
 
   /**
@@ -81,20 +127,13 @@ class Stacks {
     const frames = this.read(mark);
     const depth = Math.max(frames.length - this.read(this.mark()).length, 0);
     const own = frames.slice(0, depth).filter((frame) => !ALLOCATOR.test(frame.raw[0]));
-    const first = own.find((frame) => frame.user) ?? own[0];
-    return { ...mark, frames: frames.slice(Math.max(frames.indexOf(first), 0)) };
+    const first = own.find((frame) => this.isUsers(frame)) ?? own[0];
+    return { ...mark, id: 0, frames: frames.slice(Math.max(frames.indexOf(first), 0)) };
   }
 
   /** The script that called the hook. */
   caller() {
     return this.read(this.mark())[0]?.raw[1] ?? '';
-  }
-
-  /** Code in this script does not stand for the user's, when an origin is looked for. */
-  setLibrary(url) {
-    const script = this.scriptOf(url);
-    script.user = false;
-    for (const frame of script.frames.values()) frame.user = false;
   }
 
   /**
@@ -104,7 +143,7 @@ class Stacks {
   ofUser(mark) {
     /** @type {Mark | null} */
     let found = mark;
-    while (found && !this.read(found).some((frame) => frame.user)) found = found.origin;
+    while (found && !this.read(found).some((frame) => this.isUsers(frame))) found = found.origin;
     Object.assign(mark, { origin: found, origins: 1 });
     if (found) Object.assign(found, { origin: null, origins: 0 });
     return found;
@@ -131,29 +170,37 @@ class Stacks {
     return mark.frames;
   }
 
-  scriptOf(url) {
-    let script = this.scripts.get(url);
-    if (!script) this.scripts.set(url, (script = { user: !isLibrary(url), frames: new Map() }));
-    return script;
+  /** How Node's event loop got here differs from one turn to the next. */
+  isSkipped(url) {
+    return url.startsWith(this.host.ownPrefix) || url.startsWith('node:internal/');
   }
 
   frameOf(site) {
-    const line = site.getLineNumber();
     const url = site.getScriptNameOrSourceURL() || '<anonymous>';
-    // How Node's event loop got here differs from one turn to the next.
-    if (!line || url.startsWith(this.ownPrefix) || url.startsWith('node:internal/')) return null;
-    const script = this.scriptOf(url);
-    const column = site.getColumnNumber() ?? 0;
-    let frame = script.frames.get(line * COLUMNS + column);
+    const line = this.isSkipped(url) ? 0 : site.getLineNumber();
+    if (!line) return null;
+    return this.frameAt(url, line, site.getColumnNumber() ?? 0, () => [
+      site.getFunctionName() ?? '',
+      site.getEnclosingLineNumber() ?? 0,
+      site.getEnclosingColumnNumber() ?? 0,
+    ]);
+  }
+
+  /**
+   * @param {string} url
+   * @param {number} line
+   * @param {number} column
+   * @param {() => [name: string, startLine: number, startColumn: number]} findFunction
+   * @returns {KnownFrame}
+   */
+  frameAt(url, line, column, findFunction) {
+    let frames = this.scripts.get(url);
+    if (!frames) this.scripts.set(url, (frames = new Map()));
+    let frame = frames.get(line * COLUMNS + column);
     if (!frame) {
-      const name = site.getFunctionName() ?? '';
-      const startLine = site.getEnclosingLineNumber() ?? 0;
-      const startColumn = site.getEnclosingColumnNumber() ?? 0;
-      frame = {
-        user: script.user,
-        raw: [name, url, line, column, startLine, startColumn],
-      };
-      script.frames.set(line * COLUMNS + column, frame);
+      const [name, startLine, startColumn] = findFunction();
+      frame = { user: null, raw: [name, url, line, column, startLine, startColumn] };
+      frames.set(line * COLUMNS + column, frame);
     }
     return frame;
   }

@@ -70,6 +70,12 @@ class Ledger {
     return !isLibrary(url) && !(this.bundles.has(url) && isKnownBundle(url));
   }
 
+  /** @param {import('../types').RawFrame} frame */
+  isUsers(frame) {
+    const [, , , , library] = this.resolve(frame);
+    return !library;
+  }
+
   /**
    * @param {import('../types').RawFrame} frame
    * @returns {Frame}
@@ -94,14 +100,6 @@ class Ledger {
     ];
   }
 
-  /**
-   * @param {import('../types').Request} request
-   * @returns {import('../types').Request<bigint>}
-   */
-  translate([device, dtype, shape, bytes, stack, kernel, scope]) {
-    return [device, dtype, shape, bytes, this.stackOf(stack), kernel, scope];
-  }
-
   stackOf(id) {
     const stack = this.stacks.get(id);
     if (stack === undefined) throw new RangeError('a stack was used before it was defined');
@@ -110,7 +108,9 @@ class Ledger {
 
   /** @type {Sink['add']} */
   add(request, tensor, buffer, name, leftBehind) {
-    addon.add(...this.translate(request), tensor, buffer, name, leftBehind);
+    const [device, dtype, shape, bytes, stack, kernel, scope] = request;
+    const handle = this.stackOf(stack);
+    addon.add(device, dtype, shape, bytes, handle, kernel, scope, tensor, buffer, name, leftBehind);
   }
 
   /** @type {Sink['release']} */
@@ -141,8 +141,8 @@ class Ledger {
   }
 
   /** @type {Sink['fail']} */
-  fail(request, oversize, message) {
-    addon.fail(...this.translate(request), oversize, message);
+  fail([device, dtype, shape, bytes, stack, kernel, scope], oversize, message) {
+    addon.fail(device, dtype, shape, bytes, this.stackOf(stack), kernel, scope, oversize, message);
   }
 
   /** @type {Sink['misuse']} */

@@ -31,7 +31,12 @@ function followPromises(hook) {
   });
 }
 
-const hook = new Hook(new Ledger(new NodeScripts()), path.dirname(__dirname) + path.sep);
+const ledger = new Ledger(new NodeScripts());
+const hook = new Hook(ledger, {
+  ownPrefix: path.dirname(__dirname) + path.sep,
+  isUsers: (frame) => ledger.isUsers(frame),
+  onUncaught: (listener) => process.on('uncaughtExceptionMonitor', listener),
+});
 if (!isMainThread) addon.endWithThread();
 followPromises(hook);
 

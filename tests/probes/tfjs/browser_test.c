@@ -74,6 +74,34 @@ Test(browser, tfjs_0_pages_under_its_threshold)
     project_only_finding(visit_and_compare("paging"), "paging", "paging.js", "PAGED");
 }
 
+/* How many buffers came to a device from another. */
+static int64_t moves_to(test_result run, const char *device)
+{
+    const char *timeline = test_tidyscope("report", "--format=timeline", run.recordings).out;
+    json_t *devices = test_json_at(test_parse_json(timeline), "devices");
+    int64_t moves = 0;
+    for (size_t i = 0; i < json_array_size(devices); i++) {
+        json_t *one = json_array_get(devices, i);
+        if (strcmp(test_json_text(one, "name"), device) != 0) continue;
+        json_t *samples = test_json_at(one, "samples");
+        for (size_t j = 0; j < json_array_size(samples); j++)
+            moves += json_integer_value(test_json_at(json_array_get(samples, j), "moves"));
+    }
+    return moves;
+}
+
+Test(browser, counts_read_backs_and_returns_as_moves_and_no_first_upload)
+{
+    test_result run = visit("moves", "fixed");
+    assert_clean(run);
+    cr_assert_eq(moves_to(run, "host"), 60);
+    cr_assert_eq(moves_to(run, "webgl"), 0);
+    run = visit("moves", "leaky");
+    project_only_finding(run, "paging", "moves.js", "STATE");
+    cr_assert_eq(moves_to(run, "host"), 120);
+    cr_assert_eq(moves_to(run, "webgl"), 59);
+}
+
 static void check_camera(const char *page, const char *backend)
 {
     test_result run = visit_and_compare(page);
@@ -93,6 +121,13 @@ Test(browser, a_minified_camera_loop_on_webgl)
 Test(browser, a_minified_camera_loop_on_webgpu)
 {
     check_camera("camera-webgpu", "webgpu");
+}
+
+Test(browser, blames_the_line_that_started_a_librarys_own_awaits)
+{
+    project_only_leak(visit_twins("weights-bundled"), "weights.js", "LEAK", 25 * INT64_C(19));
+    test_result run = test_record("node", "site/visit.js", "weights", "leaky", "attach");
+    project_only_leak(run, "weights.js", "LEAK", 25 * INT64_C(19));
 }
 
 /* The warning is on the terminal before Ctrl-C ends the visit, which sets no condition. */
@@ -138,11 +173,29 @@ Test(browser, reports_failures_that_do_not_name_memory)
     project_only_finding(visit_twins("buffer"), "oversize", "buffer.js", "OVERSIZE");
 }
 
+Test(browser, webgpu_runs_out_of_memory_and_the_page_is_still_told)
+{
+    test_result run = visit_and_compare("exhaust");
+    assert_contains(run.out, "GPUOutOfMemoryError");
+    json_t *found = project_only_finding(run, "out-of-memory", "exhaust.js", "REFUSED");
+    cr_assert_str_eq(test_json_text(found, "kernel"), "Fill");
+    assert_contains(run.err, "asked webgpu for 1 GiB");
+}
+
 Test(browser, attaches_to_a_playwright_page)
 {
     test_result run = test_record("node", "site/visit.js", "reload", "leaky", "attach");
     project_only_leak(run, "loop.js", "LEAK", 50);
-    assert_clean(test_record("node", "site/visit.js", "plain", "fixed", "attach"));
+}
+
+Test(browser, attaches_to_a_playwright_pages_worker_or_says_that_it_was_late)
+{
+    test_result run = test_record("node", "site/visit.js", "worker", "leaky", "attach");
+    project_only_leak(run, "loop.js", "LEAK", 50);
+    assert_clean(test_record("node", "site/visit.js", "worker", "fixed", "attach"));
+    run = test_record("node", "site/visit.js", "worker", "leaky", "attach", "late");
+    assert_status(run, 3);
+    assert_contains(run.err, "a worker had made 50 tensors before it could be watched");
 }
 
 Test(browser, a_condition_that_never_holds_is_incomplete)

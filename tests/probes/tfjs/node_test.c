@@ -37,22 +37,22 @@ Test(node, face_api_leaks_its_photos)
     assert_clean(watch("faces.js", "fixed"));
 }
 
-static test_result watch_decode(const char *variant)
+static test_result watch_tfjs_node(const char *program, const char *variant)
 {
     /* conda-forge's libtensorflow needs its own C++ library, and Node would load the system's. */
     return watch_command((test_command){
-        .words = WORDS("node", "decode.js", variant),
+        .words = WORDS("node", program, variant, "tensorflow"),
         .environment = WORDS("LD_PRELOAD=" ENGINES "/tensorflow/lib/libstdc++.so.6")});
 }
 
 Test(node, tfjs_node_leaks_decoded_images_once)
 {
-    test_result run = watch_decode("leaky");
+    test_result run = watch_tfjs_node("decode.js", "leaky");
     assert_contains(run.out, "tensors: 40\n");
     json_t *leak = project_only_leak(run, "decode.js", "LEAK", 40);
     cr_assert_eq(test_json_integer(leak, "bytes"), INT64_C(40) * 48 * 64 * 3 * 4);
     cr_assert_eq(test_count_findings(run.report, "unreleased"), 0);
-    assert_clean(watch_decode("fixed"));
+    assert_clean(watch_tfjs_node("decode.js", "fixed"));
 }
 
 static json_t *check_knn_leak(test_result run)
@@ -178,12 +178,13 @@ Test(node, finds_the_variables_of_models_that_are_never_disposed_of)
     project_only_leak(watch_case("models"), "cases.js", "MODELS", 60);
 }
 
+/* The program itself fails if our count differs from tf.memory().numTensors. */
 Test(node, checks_each_kernel)
 {
     json_t *found =
         project_only_finding(watch_case("kernelBuffer"), "kernel-leak", "cases.js", "BUFFER");
     cr_assert_str_eq(test_json_text(found, "kernel"), "Custom");
-    cr_assert_eq(test_json_integer(found, "bytes"), 64);
+    cr_assert_eq(test_json_integer(found, "bytes"), 3 * INT64_C(64));
     found = project_only_finding(watch_case("kernelTensor"), "kernel-leak", "cases.js", "TENSOR");
     cr_assert_str_eq(test_json_text(found, "kernel"), "Custom");
 }
@@ -198,6 +199,53 @@ Test(node, reports_a_request_that_no_array_can_hold)
     json_t *found =
         project_only_finding(watch_case("oversize"), "oversize", "cases.js", "OVERSIZE");
     cr_assert_str_eq(test_json_text(found, "kernel"), "Fill");
+}
+
+/* Runs one of exhaust.js, once its fixed twin has been found clean in as little memory. */
+static json_t *exhaust(const char *name, int status, const char *marker)
+{
+    assert_clean(test_record("node", "exhaust.js", "fixed", name));
+    test_result run = test_record("node", "exhaust.js", "leaky", name);
+    assert_status(run, status);
+    json_t *found = test_only_finding(run.report, "out-of-memory");
+    assert_blames(found, test_path("exhaust.js"), marker);
+    return found;
+}
+
+Test(node, reports_a_host_that_is_full)
+{
+    cr_assert_str_eq(test_json_text(exhaust("uncaught", 1, "UNCAUGHT"), "device"), "host");
+    cr_assert_str_eq(test_json_text(exhaust("tidy", 23, "TIDY"), "device"), "host");
+}
+
+Test(node, reports_a_wasm_heap_that_cannot_grow)
+{
+    json_t *found = exhaust("wasm", 23, "WASM");
+    cr_assert_str_eq(test_json_text(found, "device"), "wasm");
+    cr_assert_str_eq(test_json_dump(test_json_at(found, "shape")), "[16777216]");
+}
+
+Test(node, reports_what_tfjs_node_cannot_allocate)
+{
+    assert_clean(watch_tfjs_node("exhaust.js", "fixed"));
+    json_t *found = project_only_finding(watch_tfjs_node("exhaust.js", "leaky"), "oversize",
+                                         "exhaust.js", "TENSORFLOW");
+    cr_assert_str_eq(test_json_dump(test_json_at(found, "shape")), "[16777216,16777216]");
+}
+
+Test(node, blames_a_temporary_that_begins_to_leak)
+{
+    test_result run = watch_case("late");
+    json_t *leak = project_only_finding(run, "leak", "cases.js", "LATE");
+    cr_assert_str_eq(test_json_text(leak, "kernel"), "Add");
+    /* The first of the 60 was expected to be a temporary, and has only the outer frames. */
+    cr_assert_geq(test_json_integer(leak, "tensors"), 59);
+    assert_contains(test_json_dump(test_json_at(leak, "stack")), "add_");
+}
+
+Test(node, blames_a_callback_inside_a_librarys_tidy)
+{
+    project_only_leak(watch_case("callback"), "cases.js", "CALLBACK", 60);
 }
 
 Test(node, sees_moves_between_backends)

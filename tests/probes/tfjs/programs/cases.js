@@ -1,6 +1,7 @@
 // Small programs. Usage: cases.js leaky|fixed CASE
 'use strict';
 
+const assert = require('node:assert');
 const { once } = require('node:events');
 const fs = require('node:fs');
 const vm = require('node:vm');
@@ -25,12 +26,21 @@ function loop(tf) {
 
 function runKernel(tf, kernelFunc) {
   tf.registerKernel({ kernelName: 'Custom', backendName: 'cpu', kernelFunc });
-  tf.tidy(() =>
-    tf
-      .engine()
-      .runKernel('Custom', { x: tf.ones([3]) }, {})
-      .print(),
-  );
+  const run = () => tf.engine().runKernel('Custom', { x: tf.ones([3]) }, {});
+  for (let i = 0; i < 3; i++) tf.tidy(() => run().print());
+  const probe = process.env.TIDYSCOPE_TFJS;
+  const ours = probe && Number(require(`${probe}/tidyscope.node`).countTensors());
+  if (probe) assert.strictEqual(ours, tf.memory().numTensors);
+}
+
+/** A library whose one function takes the same course each time, and may leak on the way. */
+function loadLibrary() {
+  const code = `(tf, input, leaks, callback) => tf.tidy(() => {
+    const sum = tf.add(input, input);
+    if (leaks) tf.keep(sum);
+    return void tf.neg(callback ? callback(sum) : sum);
+  })`;
+  return vm.runInThisContext(code, '/node_modules/library/index.js');
 }
 
 const cases = {
@@ -102,6 +112,26 @@ const cases = {
       if (fixed) doubled.dispose();
       return result;
     });
+  },
+
+  late() {
+    const [tf, library] = [load(), loadLibrary()];
+    const input = tf.ones([4]);
+    for (let i = 0; i < 70; i++) library(tf, input, !fixed && i >= 10); /* LATE */
+  },
+
+  callback() {
+    const [tf, library] = [load(), loadLibrary()];
+    const input = tf.ones([4]);
+    let leaks = false;
+    const callback = (sum) => {
+      const square = tf.mul(sum, sum); /* CALLBACK */
+      return leaks ? tf.keep(square) : square;
+    };
+    for (let i = 0; i < 70; i++) {
+      leaks = !fixed && i >= 10;
+      library(tf, input, false, callback);
+    }
   },
 
   variable() {

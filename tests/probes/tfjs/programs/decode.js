@@ -1,7 +1,7 @@
 // Decodes pictures with tfjs-node. Usage: decode.js leaky|fixed
 'use strict';
 
-const tf = require('@tensorflow/tfjs-node');
+const tf = require('./tfjs-node');
 
 const fixed = process.argv[2] === 'fixed';
 

@@ -11,12 +11,25 @@ const PACKAGED = {
   'tf.min.js': '@tensorflow/tfjs/dist/tf.min.js',
   'tf-backend-webgpu.min.js': '@tensorflow/tfjs-backend-webgpu/dist/tf-backend-webgpu.min.js',
   'old/tf.min.js': 'tfjs-0/dist/tf.min.js',
+  '3/tf.min.js': 'tfjs-3/dist/tf.min.js',
+  'face-api.js': '@vladmandic/face-api/dist/face-api.js',
+};
+
+const ON_WEBGPU = ['buffer', 'exhaust'];
+
+const CAMERA = "import './camera.mjs'";
+const BUNDLED = {
+  camera: CAMERA,
+  'camera-webgpu': CAMERA,
+  'weights-bundled': "self.faceapi = require('@vladmandic/face-api'); require('./weights.js')",
 };
 
 function scriptsOf(page) {
-  if (page.startsWith('camera')) return ['dist/app.js'];
+  if (BUNDLED[page]) return ['dist/app.js'];
+  if (page === 'weights') return ['face-api.js', 'weights.js'];
   if (page === 'paging') return ['screen.js', 'old/tf.min.js', 'paging.js'];
-  if (page === 'buffer') return ['tf.min.js', 'tf-backend-webgpu.min.js', 'buffer.js'];
+  if (ON_WEBGPU.includes(page)) return ['tf.min.js', 'tf-backend-webgpu.min.js', `${page}.js`];
+  if (page === 'moves') return ['3/tf.min.js', 'moves.js'];
   if (page === 'worker') return ['worker.js'];
   return ['tf.min.js', 'loop.js', `${page}.js`];
 }
@@ -26,15 +39,19 @@ function content(name) {
     const scripts = ['common.js', ...scriptsOf(name.replace('.html', ''))];
     return `<!doctype html><body>${scripts.map((src) => `<script src="/${src}"></script>`).join('')}`;
   }
-  const file = PACKAGED[name] ? `node_modules/${PACKAGED[name]}` : name;
+  const packaged = name.startsWith('model/') ? `@vladmandic/face-api/${name}` : PACKAGED[name];
+  const file = packaged ? `node_modules/${packaged}` : name;
   return fs.existsSync(file) ? fs.readFileSync(file) : null;
 }
 
 /** `results` emits 'result' with what a page reports. */
 async function serve(page) {
-  if (page.startsWith('camera') && !fs.existsSync('dist')) {
+  if (BUNDLED[page] && !fs.existsSync('dist')) {
     const options = { bundle: true, minify: true, sourcemap: true, outfile: 'dist/app.js' };
-    require('esbuild').buildSync({ entryPoints: ['camera.mjs'], ...options });
+    require('esbuild').buildSync({
+      stdin: { contents: BUNDLED[page], resolveDir: '.' },
+      ...options,
+    });
   }
   const results = new EventEmitter();
   const server = http.createServer((request, response) => {
@@ -44,7 +61,8 @@ async function serve(page) {
     const type = pathname.endsWith('.html') ? 'text/html' : 'text/javascript';
     response.writeHead(body ? 200 : 404, {
       'content-type': `${type}; charset=utf-8`,
-      'content-security-policy': POLICY,
+      'content-security-policy':
+        POLICY + (page.startsWith('weights') ? "; connect-src 'self'" : ''),
     });
     response.end(body);
   });

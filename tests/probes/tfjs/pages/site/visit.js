@@ -2,6 +2,7 @@
 //
 //   visit.js PAGE VARIANT TIDYSCOPE WORD...   with `tidyscope WORD... URL`, whose status it keeps
 //   visit.js PAGE VARIANT attach              with Playwright and the helper
+//   visit.js PAGE VARIANT attach late         the same, but only once the page has its result
 //   visit.js PAGE                             both variants, leaky first, with Playwright alone
 'use strict';
 
@@ -25,8 +26,9 @@ async function withPlaywright(site, variants, attach) {
   const browser = await require('playwright-core').chromium.launch({ executablePath, args });
   for (const one of variants) {
     const page = await browser.newPage();
-    const watch = await attach?.(page);
+    let watch = words.includes('late') ? null : await attach?.(page);
     await Promise.all([once(site.results, 'result'), page.goto(site.urlOf(one))]);
+    watch ??= await attach?.(page);
     await watch?.detach();
     await page.close();
   }

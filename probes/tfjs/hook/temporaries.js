@@ -1,0 +1,110 @@
+// Spares a library's temporaries a stack of their own, which costs more than a small kernel does.
+//
+// A model runs the same kernels in the same order each time. The first time that a tidy takes a
+// course, every tensor has its own stack. After that, a tensor has the stack of the tidy, which is
+// the outer part of its own, if its forerunners all had no frame of the user's inside the tidy and
+// were all disposed of inside it. The line that is blamed is the same.
+'use strict';
+
+const MAX_STEPS = 200_000;
+const TIDY = null;
+
+/** @typedef {import('./stacks').Mark} Mark */
+
+/** A tensor or an inner tidy, known by all that came before it. */
+class Step {
+  /** @param {string | null} kernel */
+  constructor(kernel) {
+    this.kernel = kernel;
+    /** @type {Step | null} */
+    this.next = null;
+    /** @type {Step | null} what else has come in its place */
+    this.other = null;
+    /** @type {boolean | null} whether only libraries lie between it and the tidy, once known */
+    this.plain = null;
+    /** Its tensors that were not disposed of inside their tidy. */
+    this.survivors = 0;
+  }
+}
+
+/**
+ * An open tidy that is outermost, or that the user's code has called.
+ * @typedef {object} Anchor
+ * @property {Mark} mark
+ * @property {Step | null} step the latest; null once no more can be learnt
+ * @property {number} depth itself and the libraries' tidies that are open in it
+ * @property {Anchor | null} outer
+ *
+ * @typedef {{ mark: Mark, anchor: Anchor | null, step: Step | null }} Birth
+ */
+
+class Temporaries {
+  /** @param {import('./stacks').Stacks} stacks */
+  constructor(stacks) {
+    this.stacks = stacks;
+    /** @type {Map<number, Step>} by the stack of the tidy */
+    this.starts = new Map();
+    this.steps = 0;
+    /** @type {Anchor | null} */
+    this.anchor = null;
+  }
+
+  /** @param {string | null} kernel */
+  advance(kernel) {
+    const { anchor } = this;
+    if (!anchor?.step) return null;
+    let step = anchor.step.next;
+    while (step && step.kernel !== kernel) step = step.other;
+    if (!step && this.steps < MAX_STEPS) {
+      this.steps++;
+      step = new Step(kernel);
+      step.other = anchor.step.next;
+      anchor.step.next = step;
+    }
+    return (anchor.step = step);
+  }
+
+  /** @param {Step | null} step */
+  markOf(step) {
+    const { anchor, stacks } = this;
+    if (anchor && step?.plain && step.survivors === 0) return anchor.mark;
+    const mark = stacks.mark();
+    if (anchor && step) step.plain ??= stacks.isLibrariesWork(mark, anchor.mark);
+    return mark;
+  }
+
+  beginTidy() {
+    const step = this.advance(TIDY);
+    const mark = this.markOf(step);
+    if (this.anchor && step?.plain) {
+      this.anchor.depth++;
+      return;
+    }
+    const id = this.stacks.identify(mark);
+    let start = this.starts.get(id);
+    if (!start) this.starts.set(id, (start = new Step(TIDY)));
+    this.anchor = { mark, step: start, depth: 1, outer: this.anchor };
+  }
+
+  endTidy() {
+    if (this.anchor && --this.anchor.depth === 0) this.anchor = this.anchor.outer;
+  }
+
+  /**
+   * @param {string} kernel
+   * @returns {Birth}
+   */
+  born(kernel) {
+    const step = this.advance(kernel);
+    const mark = this.markOf(step);
+    if (step) step.survivors++;
+    return { mark, anchor: this.anchor, step };
+  }
+
+  /** @param {Birth} birth */
+  died({ anchor, step }) {
+    if (step && anchor?.depth) step.survivors--;
+  }
+}
+
+module.exports = { Temporaries };
