@@ -17,7 +17,8 @@
 #define COUNT_OF(fixed) (sizeof(fixed) / sizeof((fixed)[0]))
 
 /* `items` is the address of the array's pointer. New capacity is zeroed. */
-bool array_grow(void *items, size_t *capacity, size_t wanted, size_t item_size);
+__attribute__((cold)) bool array_grow(void *items, size_t *capacity, size_t wanted,
+                                      size_t item_size);
 
 /* These two are false when memory ran out, and then leave the array as it was. */
 #define array_reserve(array, wanted)                                                               \

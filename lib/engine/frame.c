@@ -128,11 +128,8 @@ void frame_remove(task *work, size_t index)
 void frame_owners(const task *work, size_t index, slot_owner *out_own, slot_owner *out_parent)
 {
     *out_own = work->owner;
-    for (size_t at = work->frames.count - 1; at > index; at--) {
-        if (work->frames.items[at].kind != FRAME_SCOPE) continue;
-        out_own->depth--;
-        out_own->path = (uint16_t)work->frames.items[at].outer_owner_path;
-    }
-    *out_parent = (slot_owner){out_own->task, (uint16_t)work->frames.items[index].outer_owner_path,
-                               (uint16_t)(out_own->depth - 1)};
+    for (size_t at = work->frames.count - 1; at > index; at--)
+        if (work->frames.items[at].kind == FRAME_SCOPE)
+            *out_own = work->frames.items[at].outer_owner;
+    *out_parent = work->frames.items[index].outer_owner;
 }

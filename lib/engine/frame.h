@@ -2,24 +2,18 @@
 #ifndef ENGINE_FRAME_H
 #define ENGINE_FRAME_H
 
-#include <string.h>
-
 #include "engine/task.h"
 #include "ledger/names.h"
 
 enum { FRAME_MAX_SCOPE_DEPTH = SLOT_IN_TRANSIT - 1 };
 
-HOT void frame_set_owner(task *work, uint32_t path, int depth_change)
+/* In one store, since it is soon read in one load, which would otherwise stall. */
+HOT void frame_set_owner(task *work, slot_owner owner)
 {
-    slot_owner owner = {work->owner.task, (uint16_t)path,
-                        (uint16_t)(work->owner.depth + depth_change)};
-    /* In one store, since it is soon read in one load, which would otherwise stall. */
-    uint64_t whole = 0;
-    memcpy(&whole, &owner, sizeof whole);
+    uint64_t whole = owner.whole;
     KEEP_IN_REGISTER(whole);
-    memcpy(&work->owner, &whole, sizeof whole);
-    /* Other threads tell by this whether any scope is open. */
-    STORE(work->owner_path, path | (uint32_t)owner.depth << 16);
+    work->owner.whole = whole;
+    STORE(work->shown_owner, whole);
 }
 
 /* Makes the current task ready for another frame. NULL, with the error set, on failure. */
@@ -39,16 +33,25 @@ HOT frame *frame_push(const char *function, frame_kind kind, const char *name, c
         id = names_child(kind == FRAME_KERNEL ? 0 : work->path, name && *name ? name : "(unnamed)");
     size_t index = work->frames.count++;
     frame *open = &work->frames.items[index];
-    *open = (frame){.handle = work->last_frame += 1U << TASK_INDEX_BITS,
-                    .kind = kind,
-                    .name = id,
-                    .outer_kernel = work->kernel,
-                    .outer_owner_path = work->owner.path,
-                    .first = kind == FRAME_SCOPE ? work->owned.count : work->made.count,
-                    .began_at = began_at};
-    if (kind == FRAME_KERNEL) work->kernel = id;
-    else work->path = id;
-    if (kind == FRAME_SCOPE) frame_set_owner(work, id, 1);
+    open->handle = work->last_frame += 1U << TASK_INDEX_BITS;
+    open->kind = kind;
+    open->name = id;
+    open->began_at = began_at;
+    if (kind == FRAME_KERNEL) {
+        open->first = work->made.count;
+        open->outer_kernel = work->kernel;
+        open->checked = false;
+        work->kernel = id;
+    } else if (LEDGER_KEEPS_EVIDENCE) {
+        work->path = id;
+    }
+    if (kind == FRAME_SCOPE) {
+        slot_owner outer = {.whole = work->owner.whole};
+        open->first = work->owned.count;
+        open->outer_owner.whole = outer.whole;
+        open->budget = NULL;
+        frame_set_owner(work, slot_owner_inside(outer, (uint16_t)id));
+    }
     if (LEDGER_KEEPS_EVIDENCE && index < TASK_SIGNPOSTS) {
         STORE(work->signposts[index].handle, open->handle);
         STORE(work->signposts[index].began_at, began_at);
@@ -89,9 +92,9 @@ HOT void frame_pop(task *work, frame_kind kind)
         if (UNLIKELY(work->profiles)) frame_drop_profile(work, closed->handle);
         return;
     }
-    work->path = frame_outer_path(work, work->frames.count);
+    if (LEDGER_KEEPS_EVIDENCE) work->path = frame_outer_path(work, work->frames.count);
     if (kind != FRAME_SCOPE) return;
-    frame_set_owner(work, closed->outer_owner_path, -1);
+    frame_set_owner(work, (slot_owner){.whole = closed->outer_owner.whole});
     if (UNLIKELY(closed->budget)) task_drop_budgets(work, closed->budget);
 }
 

@@ -24,8 +24,7 @@ HOT void sweep_scope(task *work, slot_owner scope, size_t first, entry_frame ent
         shard *home = NULL;
         slot *record = shard_lock_handle(handle, &home);
         if (UNLIKELY(record &&
-                     !(record->owner.task == scope.task && record->owner.depth == scope.depth &&
-                       death_is_plain(record, handle, 0)))) {
+                     !(record->owner.whole == scope.whole && death_is_plain(record, handle, 0)))) {
             lock_drop(&home->guard);
             first = sweep_last(work, scope, first, stack, entry);
             continue;

@@ -260,9 +260,11 @@ tidy_status tidy_tensor_give(tidy_tensor tensor, tidy_task handle)
     /* A task that only ever passes its gifts on must empty its inbox too. */
     if (LOAD(self->current->has_mail)) task_read_mail(self->current);
     uint32_t serial = (uint32_t)(handle.id >> TASK_INDEX_BITS);
-    uint32_t path = LOAD(work->owner_path);
-    slot_owner owner = {serial, (uint16_t)path, path ? SLOT_IN_TRANSIT : SLOT_NO_OWNER};
-    if (!ledger_give(tensor.id, owner, false) || !path) return TIDY_OK;
+    slot_owner theirs = {.whole = LOAD(work->shown_owner)};
+    slot_owner owner = {.task = serial,
+                        .path = theirs.path,
+                        .depth = theirs.depth ? SLOT_IN_TRANSIT : SLOT_NO_OWNER};
+    if (!ledger_give(tensor.id, owner, false) || !theirs.depth) return TIDY_OK;
 
     lock_take(&task_guard);
     bool sent = work->handle == handle.id && ledger_list_handle(&work->inbox, tensor.id);

@@ -15,14 +15,14 @@ typedef enum frame_kind { FRAME_SCOPE, FRAME_KERNEL, FRAME_LABEL } frame_kind;
 /* An open scope, kernel or label. */
 typedef struct frame {
     uint64_t handle;
-    frame_kind kind;
-    bool checked;  /* a kernel whose leaks are looked for */
-    uint32_t name; /* a scope's or a label's whole path; a kernel's name */
-    uint32_t outer_kernel;
-    uint32_t outer_owner_path;
-    size_t first; /* where its entries start, in `owned` or `made` */
+    slot_owner outer_owner; /* of a scope */
+    size_t first;           /* where its entries start, in `owned` or `made` */
+    account *budget;        /* of a scope */
     const void *began_at;
-    account *budget;
+    frame_kind kind;
+    uint32_t name;         /* a scope's or a label's whole path; a kernel's name */
+    uint32_t outer_kernel; /* of a kernel */
+    bool checked;          /* a kernel whose leaks are looked for */
 } frame;
 
 typedef struct task_entry {
@@ -64,8 +64,8 @@ typedef struct task {
     struct kernel_profile *profiles;
 
     /* For any thread. */
-    _Atomic uint64_t handle; /* 0 while it is free */
-    _Atomic uint32_t owner_path;
+    _Atomic uint64_t handle;      /* 0 while it is free */
+    _Atomic uint64_t shown_owner; /* a copy of `owner` */
     atomic_bool claimed;
     atomic_bool has_mail;
     bool of_thread;

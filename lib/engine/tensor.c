@@ -75,7 +75,7 @@ HOT uint64_t make_plain(tidy_device device_handle, tidy_dtype dtype, int rank, c
     task *work = self->current;
     birth.layout.path = work->path;
     birth.kernel = work->kernel;
-    birth.owner = work->owner;
+    birth.owner.whole = work->owner.whole;
     uint64_t handle = LIKELY(ready) ? birth_add_plain(&birth, packed) : 0;
     if (LIKELY(handle)) task_list(work, true, (task_entry){handle, 0});
     else storage_give_back_plain(birth.data, birth.bytes);

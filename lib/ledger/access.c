@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "ledger/names.h"
+#include "ledger/share.h"
 
 static tidy_status unlock(shard *home, tidy_status status)
 {
@@ -195,7 +196,7 @@ static void resize_buffer(shard *home, slot *buffer, uint64_t bytes)
 {
     uint64_t change = bytes - buffer->bytes;
     device *place = device_get(buffer->device);
-    ledger_change_bytes(home, place, change);
+    share_change_bytes(home, place, change);
     if (LOAD(place->limited)) FETCH_ADD(place->exact_bytes, change);
     cell *counts = shard_touch_cell(home, buffer);
     if (buffer->extra) account_charge(buffer->extra->budget, 0, change, counts ? counts->stack : 0);

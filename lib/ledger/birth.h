@@ -4,13 +4,13 @@
 #define LEDGER_BIRTH_H
 
 #include "ledger/ring.h"
+#include "ledger/share.h"
 #include "ledger/tensor.h"
 
 /* NULL when memory ran out. */
 HOT slot *birth_take_slot(shard *home, const device *place, uint32_t *out_number)
 {
-    if (UNLIKELY(place->number >= home->gauges.capacity) && !shard_add_gauge(home, place))
-        return NULL;
+    if (UNLIKELY(!share_prepare(home, place))) return NULL;
     uint32_t number = *out_number = home->free_slot;
     if (UNLIKELY(!number)) {
         *out_number = shard_take_fresh_slot(home);
@@ -47,22 +47,6 @@ HOT void birth_count_in_site(shard *home, slot *record, const ledger_birth *birt
     }
 }
 
-HOT void birth_count_on_device(shard *home, const ledger_birth *birth, bool holds)
-{
-    device *place = birth->place;
-    gauge *share = &home->gauges.items[place->number];
-    if (UNLIKELY(++share->tensors > share->high_tensors)) share->high_tensors = share->tensors;
-    /* Only a view is ever made in another thread's shard. */
-    if (holds) {
-        share->buffers++;
-        shard_add_bytes(home, place, share, birth->bytes, true);
-    }
-    if (UNLIKELY(LOAD(place->limited)) && !birth->admitted) {
-        FETCH_ADD(place->exact_tensors, 1);
-        FETCH_ADD(place->exact_bytes, holds ? birth->bytes : 0);
-    }
-}
-
 /* Fills a slot that has its dims and its extra, and counts the tensor. `buffer` is the slot that
  * holds its buffer, if any does. Returns the handle. */
 HOT uint64_t birth_record(shard *home, slot *record, uint32_t number, const ledger_birth *birth,
@@ -80,7 +64,7 @@ HOT uint64_t birth_record(shard *home, slot *record, uint32_t number, const ledg
     record->buffer = buffer;
     record->previous = record->next = number;
     record->birth_step = (uint32_t)steps;
-    record->owner = birth->owner;
+    record->owner.whole = birth->owner.whole;
     record->path = (uint16_t)birth->layout.path;
     record->flags = (uint16_t)(birth->flags | (holds ? SLOT_BUFFER : 0));
     record->device = birth->place->number;
@@ -91,7 +75,9 @@ HOT uint64_t birth_record(shard *home, slot *record, uint32_t number, const ledg
     if (UNLIKELY(birth->flags & TIDY_TENSOR_DRY)) return handle;
 
     /* On a device a variable is counted by its pin, which moves with the buffer. */
-    if (LIKELY(!(birth->flags & TIDY_TENSOR_VARIABLE))) birth_count_on_device(home, birth, holds);
+    if (!(birth->flags & TIDY_TENSOR_VARIABLE) &&
+        UNLIKELY(!holds || !tab_add(&home->recent, record->device, own_bytes)))
+        share_add(home, birth->place, holds, own_bytes, birth->admitted);
     if (LEDGER_KEEPS_EVIDENCE) birth_count_in_site(home, record, birth, own_bytes, steps);
     if (UNLIKELY(birth->flags & SLOT_PIN)) return handle;
     ring_note(home, record, true);

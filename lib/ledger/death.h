@@ -4,6 +4,7 @@
 #define LEDGER_DEATH_H
 
 #include "ledger/ring.h"
+#include "ledger/share.h"
 
 /* A site learns where its tensors are disposed of at each power of two, and then this often. */
 enum { DEATH_SAMPLE_EVERY = 1 << 16 };
@@ -41,25 +42,18 @@ HOT uint64_t death_count_in_site(shard *home, const slot *record, uint64_t bytes
     return shard_site_key(counts->stack, counts->kernel, counts->device);
 }
 
-/* Takes a tensor, the buffer of `buffer`, or both off that buffer's device. */
-HOT void death_count_off_device(shard *home, const slot *buffer, bool tensor, bool whole_buffer)
+/* For a tensor whose buffer goes with it. */
+HOT void death_count_off_device(shard *home, const slot *record)
 {
-    device *place = device_known(buffer->device);
-    gauge *share = &home->gauges.items[buffer->device];
-    uint64_t bytes = buffer->bytes;
-    share->tensors -= tensor;
-    share->buffers -= whole_buffer;
-    if (whole_buffer) shard_remove_bytes(home, place, share, bytes);
-    if (LIKELY(!LOAD(place->limited))) return;
-    if (tensor) FETCH_ADD(place->exact_tensors, UINT64_MAX);
-    if (whole_buffer) FETCH_ADD(place->exact_bytes, -bytes);
+    if (UNLIKELY(!tab_remove(&home->recent, record->device, record->bytes)))
+        share_remove(home, record, true, true);
 }
 
 /* Returns what death_count_in_site does. */
 HOT uint64_t death_of_plain(shard *home, slot *record, uint64_t handle, uint32_t stack)
 {
     death_mark(home, record, handle, stack);
-    death_count_off_device(home, record, true, true);
+    death_count_off_device(home, record);
     uint64_t sampled_site = death_count_in_site(home, record, record->bytes);
     shard_free_slot(home, record, handle_slot(handle));
     return sampled_site;

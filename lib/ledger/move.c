@@ -1,19 +1,21 @@
 #include "ledger/move.h"
 
+#include "ledger/share.h"
+
 static void count_move(shard *home, slot *buffer, uint64_t tensors, const ledger_move *move,
                        bool paged_out)
 {
     device *from = device_get(buffer->device);
-    gauge *source = &home->gauges.items[from->number];
-    gauge *target = &home->gauges.items[move->to->number];
+    gauge *source = share_gauge(home, from);
+    gauge *target = share_gauge(home, move->to);
     source->tensors -= tensors;
     source->buffers--;
     target->tensors += tensors;
     target->buffers++;
     target->moves++;
     target->moved_bytes += buffer->bytes;
-    ledger_change_bytes(home, from, -buffer->bytes);
-    ledger_change_bytes(home, move->to, buffer->bytes);
+    share_change_bytes(home, from, -buffer->bytes);
+    share_change_bytes(home, move->to, buffer->bytes);
     if (LOAD(from->limited)) {
         FETCH_ADD(from->exact_tensors, -tensors);
         FETCH_ADD(from->exact_bytes, -buffer->bytes);
@@ -34,7 +36,7 @@ static void count_move(shard *home, slot *buffer, uint64_t tensors, const ledger
 
 static tidy_status move_buffer(shard *home, slot *buffer, const ledger_move *move, bool paged_out)
 {
-    if (!extra_ensure(&buffer->extra) || !shard_add_gauge(home, move->to))
+    if (!extra_ensure(&buffer->extra) || !share_prepare(home, move->to))
         return TIDY_ERROR_OUT_OF_MEMORY;
     if (buffer->device != move->to->number && !(buffer->flags & TIDY_TENSOR_DRY)) {
         count_move(home, buffer, ledger_count_users(buffer->buffer), move, paged_out);

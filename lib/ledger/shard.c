@@ -35,6 +35,7 @@ bool shard_any_reused(void)
 static void flush(shard *home)
 {
     shard_flush_ticks(home);
+    tab_close(&home->recent, home->gauges.items);
     for (size_t i = 0; i < home->gauges.capacity; i++) {
         gauge *share = &home->gauges.items[i];
         if (share->unpublished_bytes) gauge_publish(share, device_get(i));
@@ -53,11 +54,6 @@ void shard_detach(void)
     lock_drop(&home->guard);
     lock_drop(&list_guard);
     shard_of_thread = NULL;
-}
-
-bool shard_add_gauge(shard *home, const device *place)
-{
-    return array_reserve(&home->gauges, (size_t)place->number + 1);
 }
 
 uint32_t shard_take_fresh_slot(shard *home)

@@ -7,8 +7,8 @@
 #include "base/lock.h"
 #include "base/map.h"
 #include "ledger/cell.h"
-#include "ledger/gauge.h"
 #include "ledger/slot.h"
+#include "ledger/tab.h"
 
 enum { SHARD_CHUNK_SLOTS = 1024, SHARD_GRAVES = 1024, SHARD_SPARE_EXTRAS = 32 };
 
@@ -25,6 +25,7 @@ typedef struct shard {
     uint32_t free_slot;
     uint32_t unflushed_ticks;
     uint32_t tick_quota;
+    tab recent;
     uint64_t births;
     uint64_t deaths;
     _Atomic uint64_t scope_ends; /* which only its own thread counts, with no lock */
@@ -93,27 +94,10 @@ bool shard_attach(void);
 void shard_detach(void);
 
 /* The rest need the shard's lock. Those that return 0, false or NULL have run out of memory. */
-COLD bool shard_add_gauge(shard *home, const device *place);
+
 COLD uint32_t shard_take_fresh_slot(shard *home);
 COLD cell *shard_add_cell(shard *home, uint64_t site_key);
 COLD void shard_flush_ticks(shard *home);
-
-/* The shard has a gauge for the device. */
-HOT void shard_add_bytes(shard *home, device *place, gauge *share, uint64_t bytes, bool own_shard)
-{
-    gauge *all = &home->gauges.items[DEVICE_ALL];
-    (void)gauge_add_bytes(share, place, bytes, own_shard);
-    if (gauge_add_bytes(all, &device_all, bytes, own_shard) &&
-        all->high_bytes > LOAD(clock_state.due_bytes))
-        clock_want_close();
-}
-
-HOT void shard_remove_bytes(shard *home, device *place, gauge *share, uint64_t bytes)
-{
-    bool own_shard = home == shard_of_thread;
-    gauge_remove_bytes(share, place, bytes, own_shard);
-    gauge_remove_bytes(&home->gauges.items[DEVICE_ALL], &device_all, bytes, own_shard);
-}
 
 /* A slot whose generations are used up is retired, so that no handle is ever given out twice. */
 HOT void shard_free_slot(shard *home, slot *record, uint32_t number)

@@ -9,6 +9,7 @@
 #include <tidyscope/tensor.h>
 
 #include "ledger/account.h"
+#include "ledger/build.h"
 
 /* The low flags are the public TIDY_TENSOR_*. */
 enum {
@@ -65,11 +66,22 @@ typedef struct slot_extra {
 /* A scope is known by its task and its depth there. */
 enum { SLOT_NO_OWNER = 0, SLOT_IN_TRANSIT = UINT16_MAX };
 
-typedef struct slot_owner {
-    uint32_t task;
-    uint16_t path;
-    uint16_t depth;
+typedef union slot_owner {
+    struct {
+        uint32_t task;
+        uint16_t path;
+        uint16_t depth;
+    };
+    uint64_t whole;
 } slot_owner;
+
+/* The scope of this path that is opened inside `outer`. Only the full library has paths. */
+static inline slot_owner slot_owner_inside(slot_owner outer, uint16_t path)
+{
+    if (LEDGER_KEEPS_EVIDENCE) outer.path = path;
+    outer.whole += (slot_owner){.depth = 1}.whole;
+    return outer;
+}
 
 typedef struct slot {
     _Atomic uint32_t tag; /* twice its generation, plus one while it is alive */

@@ -3,13 +3,6 @@
 #include "ledger/birth.h"
 #include "ledger/death.h"
 
-void ledger_change_bytes(shard *home, device *place, uint64_t change)
-{
-    gauge *share = &home->gauges.items[place->number];
-    if ((int64_t)change < 0) shard_remove_bytes(home, place, share, -change);
-    else shard_add_bytes(home, place, share, change, home == shard_of_thread);
-}
-
 bool ledger_store_dims(slot *record, int rank, const int64_t *dims)
 {
     slot_dims packed = slot_dims_pack(rank, dims);
@@ -139,8 +132,7 @@ static void pass_bytes_on(shard *home, const slot *buffer)
 
 HOT void free_buffer(shard *home, slot *buffer, uint32_t number, ledger_remains *out_remains)
 {
-    if (LIKELY(!(buffer->flags & TIDY_TENSOR_DRY)))
-        death_count_off_device(home, buffer, false, true);
+
     if (UNLIKELY(buffer->extra)) account_refund(buffer->extra->budget, 0, buffer->bytes);
     out_remains->buffer_flags = buffer->flags;
     out_remains->buffer_domain = buffer->domain;
@@ -164,8 +156,12 @@ __attribute__((noinline)) static void leave_buffer(shard *home, slot *record, ui
         free_slot(home, record, number);
     }
     if (!pays) return;
-    if (buffer->next == buffer_number) free_buffer(home, buffer, buffer_number, out_remains);
-    else pass_bytes_on(home, buffer);
+    if (buffer->next != buffer_number) {
+        pass_bytes_on(home, buffer);
+        return;
+    }
+    if (!(buffer->flags & TIDY_TENSOR_DRY)) share_remove(home, buffer, false, true);
+    free_buffer(home, buffer, buffer_number, out_remains);
 }
 
 HOT_ENTRY void ledger_dispose_locked(shard *home, slot *record, uint64_t handle, uint32_t stack,
@@ -184,8 +180,10 @@ HOT_ENTRY void ledger_dispose_locked(shard *home, slot *record, uint64_t handle,
         out_remains->pin = record->extra->pin;
         account_refund(record->extra->budget, 1, 0);
     }
-    if (LIKELY(!(record->flags & (TIDY_TENSOR_DRY | TIDY_TENSOR_VARIABLE))))
-        death_count_off_device(home, alone ? record : shard_slot(record->buffer), true, false);
+    if (LIKELY(!(record->flags & (TIDY_TENSOR_DRY | TIDY_TENSOR_VARIABLE)))) {
+        if (LIKELY(alone)) death_count_off_device(home, record);
+        else share_remove(home, shard_slot(record->buffer), true, false);
+    }
     if (LIKELY(!(record->flags & (TIDY_TENSOR_DRY | SLOT_PIN)))) {
         out_remains->sampled_site = death_count_in_site(home, record, 0);
         cell *counts = record->flags & TIDY_TENSOR_KEPT ? shard_cell(home, record) : NULL;

@@ -78,7 +78,6 @@ bool ledger_list_handle(ledger_handles *list, uint64_t handle);
 /* For the rest of the ledger, under the shard's lock. */
 bool ledger_store_dims(slot *record, int rank, const int64_t *dims);
 void ledger_load_dims(const slot *record, int64_t *out_dims);
-void ledger_change_bytes(shard *home, device *place, uint64_t change);
 
 /* The tensors of a buffer, in which a pin stands for its variable. */
 static inline uint64_t ledger_count_users(uint32_t buffer)
