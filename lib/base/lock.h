@@ -22,7 +22,8 @@ static inline bool lock_try(lock *guard)
 {
     /* As malloc does, skip the bus lock until the process has a second thread. */
     if (__builtin_expect(LOCK_ONE_THREAD, 1)) {
-        if (atomic_load_explicit(&guard->taken, memory_order_relaxed)) return false;
+        if (__builtin_expect(atomic_load_explicit(&guard->taken, memory_order_relaxed), 0))
+            return false;
         atomic_store_explicit(&guard->taken, 1, memory_order_relaxed);
         return true;
     }

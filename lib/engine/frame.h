@@ -7,23 +7,15 @@
 
 enum { FRAME_MAX_SCOPE_DEPTH = SLOT_IN_TRANSIT - 1 };
 
-/* In one store, since it is soon read in one load, which would otherwise stall. */
-HOT void frame_set_owner(task *work, slot_owner owner)
-{
-    uint64_t whole = owner.whole;
-    KEEP_IN_REGISTER(whole);
-    work->owner.whole = whole;
-    STORE(work->shown_owner, whole);
-}
-
 /* Makes the current task ready for another frame. NULL, with the error set, on failure. */
 COLD task *frame_prepare(const char *function);
 
 /* On the current task. NULL, with the error set, on failure. */
 HOT frame *frame_push(const char *function, frame_kind kind, const char *name, const void *began_at)
 {
-    task *work = LIKELY(thread_self) ? thread_self->current : NULL;
-    if (UNLIKELY(!work || LOAD(work->has_mail) || work->owner.depth == FRAME_MAX_SCOPE_DEPTH ||
+    const thread_state *self = thread_self;
+    task *work = LIKELY(self) ? self->current : NULL;
+    if (UNLIKELY(!self || LOAD(work->has_mail) || work->owner.depth == FRAME_MAX_SCOPE_DEPTH ||
                  work->frames.count == work->frames.capacity)) {
         work = frame_prepare(function);
         if (!work) return NULL;
@@ -36,7 +28,7 @@ HOT frame *frame_push(const char *function, frame_kind kind, const char *name, c
     open->handle = work->last_frame += 1U << TASK_INDEX_BITS;
     open->kind = kind;
     open->name = id;
-    open->began_at = began_at;
+    if (LEDGER_KEEPS_EVIDENCE) open->began_at = began_at;
     if (kind == FRAME_KERNEL) {
         open->first = work->made.count;
         open->outer_kernel = work->kernel;
@@ -50,7 +42,7 @@ HOT frame *frame_push(const char *function, frame_kind kind, const char *name, c
         open->first = work->owned.count;
         open->outer_owner.whole = outer.whole;
         open->budget = NULL;
-        frame_set_owner(work, slot_owner_inside(outer, (uint16_t)id));
+        task_set_owner(work, slot_owner_inside(outer, (uint16_t)id));
     }
     if (LEDGER_KEEPS_EVIDENCE && index < TASK_SIGNPOSTS) {
         STORE(work->signposts[index].handle, open->handle);
@@ -94,7 +86,7 @@ HOT void frame_pop(task *work, frame_kind kind)
     }
     if (LEDGER_KEEPS_EVIDENCE) work->path = frame_outer_path(work, work->frames.count);
     if (kind != FRAME_SCOPE) return;
-    frame_set_owner(work, (slot_owner){.whole = closed->outer_owner.whole});
+    task_set_owner(work, (slot_owner){.whole = closed->outer_owner.whole});
     if (UNLIKELY(closed->budget)) task_drop_budgets(work, closed->budget);
 }
 

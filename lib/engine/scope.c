@@ -2,6 +2,7 @@
 
 #include "engine/error.h"
 #include "engine/misuse.h"
+#include "engine/quick.h"
 #include "engine/sweep.h"
 #include "ledger/access.h"
 
@@ -63,8 +64,9 @@ __attribute__((noinline)) static tidy_status end_any_scope(const char *function,
     return status != TIDY_OK ? status : escaped;
 }
 
-HOT tidy_status end_scope(const char *function, tidy_scope scope, const tidy_tensor *results,
-                          size_t count, disorder policy, entry_frame entry)
+AFTER_QUICK tidy_status end_scope(const char *function, tidy_scope scope,
+                                  const tidy_tensor *results, size_t count, disorder policy,
+                                  entry_frame entry)
 {
     task *work = count == 0 ? frame_on_top(FRAME_SCOPE, scope.id) : NULL;
     if (!work) return end_any_scope(function, scope, results, count, policy, entry);
@@ -75,6 +77,7 @@ HOT tidy_status end_scope(const char *function, tidy_scope scope, const tidy_ten
 
 tidy_status tidy_scope_end(tidy_scope scope, const tidy_tensor *results, size_t count)
 {
+    if (count == 0 && LIKELY(quick_end_scope(scope.id))) return TIDY_OK;
     return end_scope(__func__, scope, results, count, REFUSE, ENTRY_FRAME);
 }
 
@@ -85,7 +88,7 @@ tidy_status tidy_scope_unwind(tidy_scope scope, const tidy_tensor *results, size
 
 void tidy_scope_leave(const tidy_scope *scope)
 {
-    if (scope && scope->id)
+    if (scope && scope->id && !quick_end_scope(scope->id))
         (void)end_scope("TIDY_SCOPE", *scope, NULL, 0, REPORT_AND_UNWIND, ENTRY_FRAME);
 }
 

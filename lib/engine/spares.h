@@ -31,10 +31,18 @@ static inline uint64_t spares_round(uint64_t size_bytes)
     return spares_fit(size_bytes) ? ((size_bytes - 1) | (SPARES_STEP_BYTES - 1)) + 1 : size_bytes;
 }
 
+/* For a size that fits. */
+HOT spares_shelf *spares_shelf_for(spares *kept, uint64_t size_bytes)
+{
+    spares_shelf *shelf = &kept->shelves[(size_bytes - 1) / SPARES_STEP_BYTES];
+    KEEP_IN_REGISTER(shelf);
+    return shelf;
+}
+
 HOT bool spares_take(spares *kept, uint64_t size_bytes, void **out_block)
 {
     if (!spares_fit(size_bytes)) return false;
-    spares_shelf *shelf = &kept->shelves[(size_bytes - 1) / SPARES_STEP_BYTES];
+    spares_shelf *shelf = spares_shelf_for(kept, size_bytes);
     if (UNLIKELY(shelf->count == 0)) return false;
     *out_block = shelf->blocks[--shelf->count];
     return true;
@@ -43,7 +51,7 @@ HOT bool spares_take(spares *kept, uint64_t size_bytes, void **out_block)
 HOT bool spares_keep(spares *kept, uint64_t size_bytes, void *block)
 {
     if (!spares_fit(size_bytes)) return false;
-    spares_shelf *shelf = &kept->shelves[(size_bytes - 1) / SPARES_STEP_BYTES];
+    spares_shelf *shelf = spares_shelf_for(kept, size_bytes);
     if (UNLIKELY(shelf->count == SPARES_EACH)) return false;
     shelf->blocks[shelf->count++] = block;
     return true;

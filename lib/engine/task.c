@@ -37,7 +37,7 @@ task *task_new(const char *name, bool of_thread)
     task *work = take_free_task();
     if (work) {
         if ((uint32_t)++last_serial == 0) last_serial++;
-        work->owner = (slot_owner){.task = (uint32_t)last_serial};
+        task_set_owner(work, (slot_owner){.task = (uint32_t)last_serial});
         work->name = name_id;
         work->of_thread = of_thread;
         work->claimed = of_thread;
@@ -260,7 +260,7 @@ tidy_status tidy_tensor_give(tidy_tensor tensor, tidy_task handle)
     /* A task that only ever passes its gifts on must empty its inbox too. */
     if (LOAD(self->current->has_mail)) task_read_mail(self->current);
     uint32_t serial = (uint32_t)(handle.id >> TASK_INDEX_BITS);
-    slot_owner theirs = {.whole = LOAD(work->shown_owner)};
+    slot_owner theirs = task_owner(work);
     slot_owner owner = {.task = serial,
                         .path = theirs.path,
                         .depth = theirs.depth ? SLOT_IN_TRANSIT : SLOT_NO_OWNER};

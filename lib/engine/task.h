@@ -23,6 +23,7 @@ typedef struct frame {
     uint32_t name;         /* a scope's or a label's whole path; a kernel's name */
     uint32_t outer_kernel; /* of a kernel */
     bool checked;          /* a kernel whose leaks are looked for */
+    char padding[11];      /* to a size that an index is shifted by */
 } frame;
 
 typedef struct task_entry {
@@ -49,7 +50,7 @@ typedef struct task_dry_run {
 
 typedef struct task {
     /* What a new tensor gets. */
-    slot_owner owner;
+    slot_owner owner; /* any thread may read it, with task_owner */
     uint32_t path;
     uint32_t kernel;
     account *budget;
@@ -64,8 +65,8 @@ typedef struct task {
     struct kernel_profile *profiles;
 
     /* For any thread. */
-    _Atomic uint64_t handle;      /* 0 while it is free */
-    _Atomic uint64_t shown_owner; /* a copy of `owner` */
+    _Atomic uint64_t handle; /* 0 while it is free */
+
     atomic_bool claimed;
     atomic_bool has_mail;
     bool of_thread;
@@ -82,6 +83,16 @@ task *task_new(const char *name, bool of_thread);
 
 /* The task, live or not, that a task's or a frame's handle came from; NULL if none. */
 task *task_of_handle(uint64_t handle);
+
+static inline slot_owner task_owner(const task *work)
+{
+    return (slot_owner){.whole = __atomic_load_n(&work->owner.whole, __ATOMIC_RELAXED)};
+}
+
+static inline void task_set_owner(task *work, slot_owner owner)
+{
+    __atomic_store_n(&work->owner.whole, owner.whole, __ATOMIC_RELAXED);
+}
 
 /* Its name, for messages. */
 const char *task_title(const task *work);
@@ -105,8 +116,8 @@ HOT bool task_is_plain(const task *work, bool ownable)
     return LIKELY(!work->budget) &&
            (!ownable ||
             (LIKELY(!work->dry.tally) &&
-             (!work->owner.depth || LIKELY(work->owned.count < work->owned.capacity)))) &&
-           (!work->checked_kernels || LIKELY(work->made.count < work->made.capacity));
+             (LIKELY(work->owned.count < work->owned.capacity) || !work->owner.depth))) &&
+           (LIKELY(!work->checked_kernels) || work->made.count < work->made.capacity);
 }
 
 /* Call it before the tensor is made, so that listing it cannot fail. */

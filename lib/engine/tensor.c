@@ -6,6 +6,7 @@
 #include "engine/creation.h"
 #include "engine/misuse.h"
 #include "engine/paging.h"
+#include "engine/quick.h"
 #include "engine/release.h"
 #include "ledger/birth.h"
 
@@ -82,14 +83,22 @@ HOT uint64_t make_plain(tidy_device device_handle, tidy_dtype dtype, int rank, c
     return handle;
 }
 
-tidy_tensor tidy_tensor_new(tidy_device device_handle, tidy_dtype dtype, int rank,
-                            const int64_t *dims)
+AFTER_QUICK tidy_tensor make(tidy_device device_handle, tidy_dtype dtype, int rank,
+                             const int64_t *dims, entry_frame entry)
 {
-    uint32_t stack = thread_first_stack(ENTRY_FRAME);
+    uint32_t stack = thread_first_stack(entry);
     uint64_t handle = make_plain(device_handle, dtype, rank, dims, stack);
     if (UNLIKELY(!handle)) return make_any(device_handle, dtype, rank, dims, stack);
     thread_leave();
     return (tidy_tensor){handle};
+}
+
+tidy_tensor tidy_tensor_new(tidy_device device_handle, tidy_dtype dtype, int rank,
+                            const int64_t *dims)
+{
+    uint64_t handle = quick_new(device_handle, dtype, rank, dims);
+    return LIKELY(handle) ? (tidy_tensor){handle}
+                          : make(device_handle, dtype, rank, dims, ENTRY_FRAME);
 }
 
 tidy_tensor tidy_tensor_adopt(void *handle, tidy_deleter deleter, void *context,

@@ -36,7 +36,11 @@ static inline void thread_leave(void)
 
 /* A public function passes this down, so that its caller's stack can be had when it is needed. */
 typedef const void *entry_frame;
+#if LEDGER_KEEPS_EVIDENCE
 #define ENTRY_FRAME __builtin_frame_address(0)
+#else
+#define ENTRY_FRAME ((entry_frame)NULL)
+#endif
 
 static inline uint32_t thread_stack(entry_frame entry)
 {

@@ -22,7 +22,7 @@ HOT slot *birth_take_slot(shard *home, const device *place, uint32_t *out_number
 }
 
 HOT void birth_count_in_site(shard *home, slot *record, const ledger_birth *birth,
-                             uint64_t own_bytes, uint64_t steps)
+                             uint64_t own_bytes)
 {
     uint64_t key = shard_site_key(birth->stack, birth->kernel, record->device);
     cell *counts = (cell *)(uintptr_t)map_get(&home->cells_by_site, key);
@@ -30,7 +30,8 @@ HOT void birth_count_in_site(shard *home, slot *record, const ledger_birth *birt
     record->cell = LIKELY(counts) ? counts->number : 0;
     if (UNLIKELY(!counts || birth->flags & SLOT_PIN)) return;
     shard_mark_dirty(home, counts);
-    cell_count_birth(counts, own_bytes, home->deaths + LOAD(home->scope_ends) + steps,
+    cell_count_birth(counts, own_bytes,
+                     home->deaths + LOAD(home->scope_ends) + LOAD(clock_state.steps),
                      ++home->births);
     record->tally = cell_count_layout(counts, record, birth->layout.dims);
     counts->owner = birth->owner.path;
@@ -47,30 +48,37 @@ HOT void birth_count_in_site(shard *home, slot *record, const ledger_birth *birt
     }
 }
 
-/* Fills a slot that has its dims and its extra, and counts the tensor. `buffer` is the slot that
- * holds its buffer, if any does. Returns the handle. */
-HOT uint64_t birth_record(shard *home, slot *record, uint32_t number, const ledger_birth *birth,
-                          bool holds, uint32_t buffer)
+/* Makes the tensor live in a slot that has its dims and its extra, and counts it nowhere. `buffer`
+ * is the slot that holds its buffer, if any does. Returns the handle. */
+HOT uint64_t birth_fill(const shard *home, slot *record, uint32_t number, const ledger_birth *birth,
+                        bool holds, uint32_t buffer)
 {
-    uint64_t own_bytes = holds ? birth->bytes : 0;
-    uint64_t steps = LOAD(clock_state.steps);
     uint32_t tag = LOAD(record->tag) + 3;
     uint64_t handle = handle_make(number, tag / 2, birth->stack);
     STORE(record->tag, tag);
-    record->cell = 0;
+    if (LEDGER_KEEPS_EVIDENCE) record->cell = 0;
     record->birth_tick = LOAD(clock_state.ticks) + home->unflushed_ticks + 1;
     record->bytes = birth->bytes;
     record->data = birth->data;
     record->buffer = buffer;
     record->previous = record->next = number;
-    record->birth_step = (uint32_t)steps;
+    record->birth_step = (uint32_t)LOAD(clock_state.steps);
     record->owner.whole = birth->owner.whole;
-    record->path = (uint16_t)birth->layout.path;
+    if (LEDGER_KEEPS_EVIDENCE) record->path = (uint16_t)birth->layout.path;
     record->flags = (uint16_t)(birth->flags | (holds ? SLOT_BUFFER : 0));
     record->device = birth->place->number;
     record->domain = birth->domain;
     record->dtype = birth->layout.dtype;
     record->rank = birth->layout.rank;
+    return handle;
+}
+
+/* As birth_fill, and counts the tensor. */
+HOT uint64_t birth_record(shard *home, slot *record, uint32_t number, const ledger_birth *birth,
+                          bool holds, uint32_t buffer)
+{
+    uint64_t own_bytes = holds ? birth->bytes : 0;
+    uint64_t handle = birth_fill(home, record, number, birth, holds, buffer);
     if (UNLIKELY(birth->extra)) account_charge(birth->extra->budget, 1, own_bytes, birth->stack);
     if (UNLIKELY(birth->flags & TIDY_TENSOR_DRY)) return handle;
 
@@ -78,7 +86,7 @@ HOT uint64_t birth_record(shard *home, slot *record, uint32_t number, const ledg
     if (!(birth->flags & TIDY_TENSOR_VARIABLE) &&
         UNLIKELY(!holds || !tab_add(&home->recent, record->device, own_bytes)))
         share_add(home, birth->place, holds, own_bytes, birth->admitted);
-    if (LEDGER_KEEPS_EVIDENCE) birth_count_in_site(home, record, birth, own_bytes, steps);
+    if (LEDGER_KEEPS_EVIDENCE) birth_count_in_site(home, record, birth, own_bytes);
     if (UNLIKELY(birth->flags & SLOT_PIN)) return handle;
     ring_note(home, record, true);
     if (UNLIKELY(++home->unflushed_ticks >= home->tick_quota)) shard_flush_ticks(home);

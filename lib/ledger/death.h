@@ -13,14 +13,14 @@ enum { DEATH_SAMPLE_EVERY = 1 << 16 };
  * TIDY_TENSOR_NOTED or 0. */
 HOT bool death_is_plain(const slot *record, uint64_t handle, uint16_t noted)
 {
-    return record->flags == (SLOT_BUFFER | noted) && !record->extra &&
-           record->next == handle_slot(handle);
+    return LIKELY(record->flags == (SLOT_BUFFER | noted)) && LIKELY(!record->extra) &&
+           LIKELY(record->next == handle_slot(handle));
 }
 
 /* `stack` is where this happens, or 0. */
 HOT void death_mark(shard *home, slot *record, uint64_t handle, uint32_t stack)
 {
-    STORE(record->tag, LOAD(record->tag) - 1);
+    STORE(record->tag, handle_live_tag(handle) - 1);
     if (LEDGER_KEEPS_EVIDENCE && stack)
         home->graves[home->grave_count++ % SHARD_GRAVES] = (grave){handle, stack};
 }

@@ -5,10 +5,10 @@
 #include "ledger/clock.h"
 
 device device_all = {.number = DEVICE_ALL, .name = "all devices"};
-static device host = {.number = DEVICE_HOST, .name = "host"};
+device device_host = {.number = DEVICE_HOST, .name = "host"};
 
 lock device_guard;
-device *_Atomic device_table[DEVICE_MAX] = {&device_all, &host};
+device *_Atomic device_table[DEVICE_MAX] = {&device_all, &device_host};
 static _Atomic size_t count = 2;
 
 size_t device_count(void)

@@ -53,6 +53,7 @@ typedef struct device {
 
 extern lock device_guard;
 extern device device_all;
+extern device device_host;
 extern device *_Atomic device_table[DEVICE_MAX];
 
 static inline device *device_known(uint16_t number)

@@ -102,8 +102,9 @@ COLD void shard_flush_ticks(shard *home);
 /* A slot whose generations are used up is retired, so that no handle is ever given out twice. */
 HOT void shard_free_slot(shard *home, slot *record, uint32_t number)
 {
+    bool used_up = LOAD(record->tag) == 2 * HANDLE_LAST_GENERATION;
     record->flags = 0;
-    if (UNLIKELY(LOAD(record->tag) == 2 * HANDLE_LAST_GENERATION)) return;
+    if (UNLIKELY(used_up)) return;
     record->next = home->free_slot;
     home->free_slot = number;
 }

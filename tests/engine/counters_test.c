@@ -1,6 +1,7 @@
 #include <stddef.h>
 
 #include "engine/helpers.h"
+#include "engine/random.h"
 
 EngineSuite(counters);
 
@@ -54,4 +55,59 @@ Test(counters, give_a_tensor_its_age)
     }
     cr_assert_eq(describe(tensor).age_steps, 3);
     cr_assert_eq(describe(tensor).age_allocations, 300);
+}
+
+enum { PLACES = 12, STRETCHES = 60, CALLS_IN_A_STRETCH = 400 };
+
+/* Makes or disposes of tensors at random: small owned ones, and notes that cross the batch in which
+ * a thread publishes its bytes. Returns the bytes that are live. */
+static uint64_t churn(uint64_t *random, tidy_device other, bool large)
+{
+    static tidy_tensor tensors[PLACES];
+    static uint64_t sizes[PLACES];
+    static uint64_t live_bytes;
+    uint32_t at = random_below(random, PLACES);
+    if (sizes[at]) assert_ok(tidy_dispose(tensors[at]));
+    live_bytes -= sizes[at];
+    sizes[at] = sizes[at] ? 0 : 1 + random_below(random, large ? 900000 : 300);
+    tidy_device device = random_below(random, 16) ? HOST : other;
+    if (sizes[at] && large)
+        tensors[at] = tidy_note_new(KEY(at + 1), device, TIDY_U8, SHAPE((int64_t)sizes[at]));
+    else if (sizes[at]) tensors[at] = bytes_on(device, (int64_t)sizes[at]);
+    return live_bytes += sizes[at];
+}
+
+Test(counters, have_an_exact_peak_over_a_long_stretch_that_nothing_reads)
+{
+    tidy_device other = tidy_device_simulated("gpu", 0, 0);
+    uint64_t random = 1;
+    uint64_t live_bytes = 0;
+    for (int stretch = 0; stretch < STRETCHES; stretch++) {
+        tidy_profile *profile = tidy_profile_begin();
+        uint64_t peak_bytes = live_bytes;
+        for (int call = 0; call < CALLS_IN_A_STRETCH; call++) {
+            live_bytes = churn(&random, other, stretch >= STRETCHES / 2);
+            if (live_bytes > peak_bytes) peak_bytes = live_bytes;
+        }
+        assert_ok(tidy_profile_end(profile));
+        cr_assert_eq(profile->peak_bytes, peak_bytes, "stretch %d", stretch);
+        cr_assert_eq(tidy_memory().bytes, live_bytes);
+        tidy_profile_dispose(profile);
+    }
+}
+
+Test(counters, meet_a_limit_or_an_allocator_that_is_set_in_a_steady_loop)
+{
+    heap counts = {0};
+    tidy_allocator allocator = heap_allocator(&counts);
+    for (int turn = 0; turn < 30; turn++) {
+        if (turn == 10) assert_ok(tidy_device_set_allocator(HOST, &allocator));
+        if (turn == 11) assert_ok(tidy_device_set_allocator(HOST, NULL));
+        if (turn == 20) assert_ok(tidy_device_set_budget(HOST, 40, 0));
+        TIDY_SCOPE("turn");
+        assert_made(new_bytes(32));
+        cr_assert_eq(new_bytes(32).id != 0, turn < 20);
+        cr_assert_eq(counts.blocks, turn == 10 ? 2 : 0);
+    }
+    assert_memory(0, 0, 0);
 }

@@ -211,14 +211,15 @@ static void call_end(void)
     int depth = choose(4) ? open - 1 : choose(open);
     bool unwind = choose(4) == 0;
     model_tensor *result = pick(true);
+    size_t results = (size_t)choose(2);
     tidy_status status = (unwind ? tidy_scope_unwind : tidy_scope_end)(model.scopes[task][depth],
-                                                                       &result->handle, 1);
+                                                                       &result->handle, results);
     if (task != model.task || (depth != open - 1 && !unwind)) {
         expect(status, TIDY_ERROR_ORDER);
         return;
     }
-    expect(status, result->handle.id ? if_alive(result) : TIDY_OK);
-    if (result->task == task && result->depth > depth) result->depth = depth;
+    expect(status, results && result->handle.id ? if_alive(result) : TIDY_OK);
+    if (results && result->task == task && result->depth > depth) result->depth = depth;
     sweep(task, depth);
 }
 
@@ -244,16 +245,18 @@ static bool agrees(const model_tensor *tensor)
     return data && data[tensor->bytes - 1] == tensor->buffer->filling;
 }
 
-static void compare(void)
+static void compare(bool reads_counters)
 {
     uint64_t bytes = 0;
     for (int device = 0; device < DEVICES; device++) {
         tidy_memory_info used = usage(device);
-        engine_check_memory(model.devices[device], used.tensors, used.buffers, used.bytes,
-                            model.seed, model.call);
+        if (reads_counters)
+            engine_check_memory(model.devices[device], used.tensors, used.buffers, used.bytes,
+                                model.seed, model.call);
         bytes += used.bytes;
     }
     if (bytes > model.peak_bytes) model.peak_bytes = bytes;
+    if (!reads_counters) return;
     tidy_memory_info all = tidy_memory();
     bool same =
         all.bytes == bytes && all.peak_bytes == model.peak_bytes && all.moves == model.moves;
@@ -273,7 +276,8 @@ static void run_seed(unsigned seed)
     call_switch();
     for (model.call = 0; model.call < CALLS; model.call++) {
         calls[choose(sizeof calls / sizeof *calls)]();
-        compare();
+        /* Reading the counters settles them, so every other seed lets them run on. */
+        compare(seed % 2 || choose(40) == 0);
     }
     for (int task = 0; task < TASKS; task++) replace_task(task);
     for (int i = 0; i < TENSORS; i++) {
