@@ -49,15 +49,13 @@ static tidy_domain domain(void)
     return (tidy_domain){id};
 }
 
-static tidy_note begin_note(const void *key, uint64_t size_bytes, const char *kernel)
+static void begin_note(const void *key, uint64_t size_bytes, const char *kernel,
+                       tidy_note *out_note)
 {
-    tidy_note note = probe_blank_note;
-    note.domain = domain();
-    note.key = key;
-    note.rank = -1;
-    note.bytes = size_bytes;
-    note.kernel = kernel;
-    return note;
+    probe_note_begin(domain(), out_note);
+    out_note->key = key;
+    out_note->bytes = size_bytes;
+    out_note->kernel = kernel;
 }
 
 /* A tensor's address may be reused while its buffer lives on. The top bit is in no address. */
@@ -102,9 +100,9 @@ static void add_member(holder *whole, const tidy_tensor_info *noted,
     memcpy(&head, tensor, sizeof head);
     const char *op = ENGINE(ggml, ggml_op_desc)(tensor);
     const char *name = ENGINE(ggml, ggml_get_name)(tensor);
-    tidy_note note =
-        begin_note(member_key(whole, whole->members++), ENGINE(ggml, ggml_nbytes)(tensor),
-                   strcmp(op, "NONE") == 0 ? "ggml_new_tensor" : op);
+    tidy_note note;
+    begin_note(member_key(whole, whole->members++), ENGINE(ggml, ggml_nbytes)(tensor),
+               strcmp(op, "NONE") == 0 ? "ggml_new_tensor" : op, &note);
     note.buffer_key = whole->entry.key;
     note.dtype = dtype_of(ggml, head.type);
     note.rank = ENGINE(ggml, ggml_n_dims)(tensor);
@@ -179,7 +177,8 @@ void holder_add_context(engine *ggml, struct ggml_context *context, struct ggml_
 {
     PROBE_KEEP_ERRNO;
     bool has_data = !asked.mem_buffer && !asked.no_alloc;
-    tidy_note note = begin_note(context, asked.mem_buffer ? 0 : asked.mem_size, kernel);
+    tidy_note note;
+    begin_note(context, asked.mem_buffer ? 0 : asked.mem_size, kernel, &note);
     tidy_note_add(&note);
     if (!has_data && recent_count == 0) return;
     guard_take();
@@ -197,7 +196,8 @@ void holder_add_buffer(struct ggml_backend_buffer *buffer, tidy_device device, u
                        const char *kernel)
 {
     PROBE_KEEP_ERRNO;
-    tidy_note note = begin_note(buffer, size_bytes, kernel);
+    tidy_note note;
+    begin_note(buffer, size_bytes, kernel, &note);
     if (tidy_note_find(domain(), buffer).id) {
         tidy_note_update(&note);
         return;
@@ -209,7 +209,8 @@ void holder_add_buffer(struct ggml_backend_buffer *buffer, tidy_device device, u
 void holder_fail(tidy_device device, uint64_t size_bytes, const char *kernel)
 {
     PROBE_KEEP_ERRNO;
-    tidy_note request = begin_note(NULL, size_bytes < INT64_MAX ? size_bytes : INT64_MAX, kernel);
+    tidy_note request;
+    begin_note(NULL, size_bytes < INT64_MAX ? size_bytes : INT64_MAX, kernel, &request);
     request.device = device;
     tidy_note_failure(&request, TIDY_ERROR_OUT_OF_MEMORY, NULL);
 }

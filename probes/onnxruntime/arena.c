@@ -9,12 +9,14 @@
 #include "common/table.h"
 #include "onnxruntime/attach.h"
 
-enum { FIRST_RUNS = 256, THEN_EVERY_RUNS = 64 };
+/* Asking costs as much as several tiny runs, so the gap grows as history's intervals do. */
+enum { FIRST_RUNS = 256, LEAST_GAP_RUNS = 64, MOST_GAP_RUNS = 1024, INTERVALS = 128 };
 
 typedef struct arena {
     probe_entry session;
     _Atomic uint64_t pool;
     uint64_t runs;
+    uint64_t due_run;
 } arena;
 
 static probe_table arenas;
@@ -49,6 +51,16 @@ static bool ask(const OrtSession *session, uint64_t *out_reserved_bytes)
     return total != NULL;
 }
 
+static bool count_run(arena *session)
+{
+    uint64_t run = session->runs++;
+    if (run < session->due_run) return false;
+    uint64_t gap = run / INTERVALS;
+    if (gap < LEAST_GAP_RUNS) gap = run < FIRST_RUNS ? 1 : LEAST_GAP_RUNS;
+    session->due_run = run + (gap < MOST_GAP_RUNS ? gap : MOST_GAP_RUNS);
+    return true;
+}
+
 void arena_after_run(const OrtSession *session, bool failed)
 {
     if (!ort.AllocatorGetStats || !session) return;
@@ -56,14 +68,12 @@ void arena_after_run(const OrtSession *session, bool failed)
     guard_take();
     arena *found = probe_table_find(&arenas, session);
     if (!found) found = add(session);
-    uint64_t runs = found ? found->runs++ : 0;
+    bool due = found && count_run(found);
     guard_drop();
 
     /* No thread may release a session while another runs it, so `found` stays valid. */
     uint64_t reserved_bytes = 0;
-    if (!found || !(failed || runs < FIRST_RUNS || runs % THEN_EVERY_RUNS == 0) ||
-        !ask(session, &reserved_bytes))
-        return;
+    if (!found || !(failed || due) || !ask(session, &reserved_bytes)) return;
     uint64_t id = found->pool;
     if (!id) {
         tidy_pool made = tidy_pool_new("ONNX Runtime arena", tidy_device_host());

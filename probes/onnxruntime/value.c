@@ -102,13 +102,10 @@ static void describe(OrtValue *value, bool borrows, tidy_note *note, int64_t *ou
     else note->flags = TIDY_NOTE_NO_BYTES;
 }
 
-static tidy_note begin_note(tidy_stack stack)
+static void begin_note(tidy_stack stack, tidy_note *out_note)
 {
-    tidy_note note = probe_blank_note;
-    note.domain = domain();
-    note.rank = -1;
-    note.stack = stack;
-    return note;
+    probe_note_begin(domain(), out_note);
+    out_note->stack = stack;
 }
 
 void value_add(OrtValue *value, value_origin origin)
@@ -116,7 +113,8 @@ void value_add(OrtValue *value, value_origin origin)
     if (!value) return;
     PROBE_KEEP_ERRNO;
     int64_t dims[TIDY_MAX_RANK];
-    tidy_note note = begin_note(origin.stack);
+    tidy_note note;
+    begin_note(origin.stack, &note);
     note.key = value;
     note.dims = dims;
     note.kernel = origin.function;
@@ -168,7 +166,8 @@ void value_run_failed(const OrtStatus *status, tidy_stack stack)
 {
     static const char running[] = "while running ";
     PROBE_KEEP_ERRNO;
-    tidy_note request = begin_note(stack);
+    tidy_note request;
+    begin_note(stack, &request);
     const char *message = read_failure(status, &request.bytes);
     if (!message) return;
     const char *op = strstr(message, running);
@@ -183,7 +182,8 @@ void value_creation_failed(const OrtStatus *status, const OrtAllocator *allocato
                            const int64_t *dims, size_t rank, unsigned type)
 {
     PROBE_KEEP_ERRNO;
-    tidy_note request = begin_note((tidy_stack){0});
+    tidy_note request;
+    begin_note((tidy_stack){0}, &request);
     const char *message = read_failure(status, &request.bytes);
     if (!message) return;
     const OrtMemoryInfo *memory = NULL;

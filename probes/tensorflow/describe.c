@@ -100,11 +100,9 @@ uint64_t describe_payload(const description *strings, const void **out_first)
 
 void describe_begin(const void *key, TF_DataType type, description *out)
 {
-    out->note = probe_blank_note;
-    out->note.domain = describe_domain();
+    probe_note_begin(describe_domain(), &out->note);
     out->note.key = key;
     out->note.dtype = dtype_of(type);
-    out->note.rank = -1;
     out->note.dims = out->dims;
     out->type = type;
     out->strings = NULL;

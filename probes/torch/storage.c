@@ -131,31 +131,29 @@ static accelerator *accelerator_of(torch_device device)
     return found;
 }
 
-__attribute__((always_inline)) static inline tidy_note
-describe(uint64_t size_bytes, torch_device device, const char *kernel)
+__attribute__((always_inline)) static inline void describe(uint64_t size_bytes, torch_device device,
+                                                           const char *kernel, tidy_note *out_note)
 {
-    tidy_note note = probe_blank_note;
-    note.domain = domain;
-    note.bytes = size_bytes;
-    note.rank = -1;
+    probe_note_begin(domain, out_note);
+    out_note->bytes = size_bytes;
     if (storage_forget_expected()) {
-        note.dtype = expected.dtype;
-        note.rank = expected.rank;
-        note.dims = expected.dims;
+        out_note->dtype = expected.dtype;
+        out_note->rank = expected.rank;
+        out_note->dims = expected.dims;
     }
-    if (device.type != TORCH_CPU) note.device.id = accelerator_of(device)->device;
+    if (device.type != TORCH_CPU) out_note->device.id = accelerator_of(device)->device;
     tidy_stack native = tidy_stack_capture();
     tidy_stack python = python_stack();
-    note.stack = python.id ? python : native;
-    note.kernel = kernel ? kernel : ops_name(native);
-    return note;
+    out_note->stack = python.id ? python : native;
+    out_note->kernel = kernel ? kernel : ops_name(native);
 }
 
 void storage_add(const void *key, uint64_t size_bytes, torch_device device, const char *kernel)
 {
     if (!key || !storage_watching()) return;
     PROBE_KEEP_ERRNO;
-    tidy_note note = describe(size_bytes, device, kernel);
+    tidy_note note;
+    describe(size_bytes, device, kernel, &note);
     note.key = key;
     tidy_note_add(&note);
 }
@@ -171,7 +169,8 @@ void storage_fail(uint64_t size_bytes, torch_device device, const char *message)
 {
     if (!storage_watching()) return;
     PROBE_KEEP_ERRNO;
-    tidy_note request = describe(size_bytes, device, NULL);
+    tidy_note request;
+    describe(size_bytes, device, NULL, &request);
     tidy_note_failure(&request, TIDY_ERROR_OUT_OF_MEMORY, message);
 }
 
