@@ -122,7 +122,7 @@ static uint32_t intern_numbers(uint32_t count, bool truncated)
 }
 
 /* Interns the first `count` of shared.addresses, and describes them in shared.frames. */
-static uint32_t intern_addresses(size_t count, uint32_t depth)
+static uint32_t intern_addresses(size_t count, uint32_t depth, bool lost)
 {
     for (size_t i = 0; i < count; i++) {
         const call_site *site = site_at(shared.addresses[i]);
@@ -132,7 +132,8 @@ static uint32_t intern_addresses(size_t count, uint32_t depth)
     }
     if (depth == ONE_ADDRESS) return intern_numbers(1, false);
     if (count > depth) return intern_numbers(depth, true);
-    return intern_numbers((uint32_t)count, shared.frames[count - 1].rule.kind == UNWIND_UNKNOWN);
+    return intern_numbers((uint32_t)count,
+                          lost || shared.frames[count - 1].rule.kind == UNWIND_UNKNOWN);
 }
 
 static bool is_last(uintptr_t address)
@@ -162,14 +163,15 @@ static bool apply_rule(unwind_rule rule, registers *at)
 /* Learns the stack too. 0 if the rules do not reach its end. */
 static uint32_t walk_by_rules(const uintptr_t *entry_frame, uint32_t depth)
 {
-    registers at = {entry_frame[1], (uintptr_t)(entry_frame + 2), entry_frame[0]};
+    registers at = {unwinder_unsigned(entry_frame[1]), (uintptr_t)(entry_frame + 2),
+                    entry_frame[0]};
     size_t count = 0;
     do {
         shared.addresses[count++] = at.ip;
         if (count > depth || is_last(at.ip)) break;
         if (!apply_rule(site_at(at.ip)->frame.rule, &at)) return 0;
     } while (at.ip);
-    uint32_t id = intern_addresses(count, depth);
+    uint32_t id = intern_addresses(count, depth, false);
     if (!at.ip) shared.frames[count++] = (learnt_frame){0};
     if (id) learnt_add(shared.frames, count, depth, id);
     return id;
@@ -177,10 +179,11 @@ static uint32_t walk_by_rules(const uintptr_t *entry_frame, uint32_t depth)
 
 static uint32_t walk_by_libunwind(const uintptr_t *entry_frame, uint32_t depth)
 {
-    size_t count = unwinder_walk(entry_frame, is_last, shared.addresses, depth + 1);
-    if (count) return intern_addresses(count, depth);
-    shared.addresses[0] = entry_frame[1];
-    const call_site *site = site_at(entry_frame[1]);
+    bool lost = false;
+    size_t count = unwinder_walk(entry_frame, is_last, shared.addresses, depth + 1, &lost);
+    if (count) return intern_addresses(count, depth, lost);
+    shared.addresses[0] = unwinder_unsigned(entry_frame[1]);
+    const call_site *site = site_at(shared.addresses[0]);
     if (site) shared.numbers[0] = site->number;
     return site ? intern_numbers(1, true) : 0;
 }

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libunwind.h>
+#include <link.h>
 #include <linux/futex.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -35,6 +36,7 @@ typedef struct libunwind_api {
     __typeof__(unw_get_reg) *get_reg;
     __typeof__(unw_get_proc_info_by_ip) *get_proc_info_by_ip;
     __typeof__(unw_flush_cache) *flush_cache;
+    void (*set_module_lister)(unw_addr_space_t space, __typeof__(dl_iterate_phdr) *lister);
 } libunwind_api;
 
 static const binding bindings[] = {
@@ -49,6 +51,10 @@ static const binding bindings[] = {
     BINDING(libunwind_api, get_proc_info_by_ip, unw_get_proc_info_by_ip),
     BINDING(libunwind_api, flush_cache, unw_flush_cache),
     {0}};
+
+/* Whichever header we were built with. */
+static const binding bindings_since_1_8[] = {
+    BINDING(libunwind_api, set_module_lister, UNW_OBJ(set_iterate_phdr_function)), {0}};
 
 static const libunwind_api *_Atomic api;
 static atomic_bool absent;
@@ -69,6 +75,7 @@ void unwinder_load(void)
         absent = true;
         return;
     }
+    (void)binding_open(unwinder_soname, bindings_since_1_8, &found);
     const libunwind_api *copy = mem_copy(&found, 1, sizeof found);
     const libunwind_api *none = NULL;
     if (!atomic_compare_exchange_strong(&api, &none, copy)) mem_free(copy);
@@ -91,6 +98,33 @@ __attribute__((no_sanitize("address", "thread"))) bool unwinder_read(uintptr_t a
     return true;
 }
 
+/* Up to a word and a byte, at any alignment. */
+static bool read_bytes(uintptr_t address, size_t count, void *out_bytes)
+{
+    uintptr_t words[2] = {0};
+    size_t skipped = address % sizeof address;
+    if (!unwinder_read(address - skipped, &words[0]) ||
+        (skipped + count > sizeof address &&
+         !unwinder_read(address - skipped + sizeof address, &words[1])))
+        return false;
+    memcpy(out_bytes, (const char *)words + skipped, count);
+    return true;
+}
+
+static bool is_signal_return(uintptr_t address)
+{
+#if defined(__x86_64__)
+    static const unsigned char sigreturn[] = {0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05};
+#elif defined(__aarch64__)
+    static const unsigned char sigreturn[] = {0x68, 0x11, 0x80, 0xd2, 0x01, 0, 0, 0xd4};
+#else
+    static const unsigned char sigreturn[] = {0};
+    return false;
+#endif
+    unsigned char found[sizeof sigreturn];
+    return read_bytes(address, sizeof found, found) && memcmp(found, sigreturn, sizeof found) == 0;
+}
+
 /* Rules are found by letting libunwind step over symbols in place of values. A symbol is no valid
  * address, and a load adds LOADED_FROM to its address, so that each result shows how it was made.
  */
@@ -106,7 +140,7 @@ static int access_memory(unw_addr_space_t unused_space, unw_word_t address, unw_
     (void)unused;
     uintptr_t word = (uintptr_t)(address + LOADED_FROM);
     bool is_symbol = symbolic_ip && address >= SP_SYMBOL / 2;
-    if (write || (!is_symbol && !unwinder_read(address, &word))) return -UNW_EINVAL;
+    if (write || (!is_symbol && !read_bytes(address, sizeof word, &word))) return -UNW_EINVAL;
     *value = word;
     return 0;
 }
@@ -137,14 +171,34 @@ static int no_dynamic_code(unw_addr_space_t unused_space, unw_word_t *out_list, 
     return -UNW_ENOINFO;
 }
 
+#if defined(__aarch64__) && UNW_VERSION_MAJOR * 100 + UNW_VERSION_MINOR >= 107
+#define STRIPS_SIGNATURES
+
+/* Stripping copies bit 55, which is clear in a user's address, over the signature. */
+static unw_word_t signature_bits(unw_addr_space_t unused_space, void *unused)
+{
+    (void)unused_space;
+    (void)unused;
+    uintptr_t highest = UINTPTR_MAX & ~((uintptr_t)1 << 55);
+    return highest ^ unwinder_unsigned(highest);
+}
+#endif
+
 static void create_space(void)
 {
-    unw_accessors_t accessors = *api->get_accessors(*api->local_space);
-    accessors.access_mem = access_memory;
-    accessors.access_reg = access_register;
-    accessors.get_dyn_info_list_addr = no_dynamic_code;
-    space = api->create_addr_space(&accessors, 0);
-    if (space) api->set_caching_policy(space, UNW_CACHE_GLOBAL);
+    /* A libunwind that is newer than its header copies more accessors, which must be null. */
+    unw_accessors_t accessors[2] = {*api->get_accessors(*api->local_space)};
+    accessors->access_mem = access_memory;
+    accessors->access_reg = access_register;
+    accessors->get_dyn_info_list_addr = no_dynamic_code;
+#ifdef STRIPS_SIGNATURES
+    accessors->ptrauth_insn_mask = signature_bits;
+#endif
+    space = api->create_addr_space(accessors, 0);
+    if (!space) return;
+    api->set_caching_policy(space, UNW_CACHE_GLOBAL);
+    /* A new address space has none, and the local accessors would call it. */
+    if (api->set_module_lister) api->set_module_lister(space, dl_iterate_phdr);
 }
 
 /* libunwind opens its pipe now. If that took the number of a standard stream which the host has
@@ -180,7 +234,7 @@ static uint64_t register_value(unw_cursor_t *cursor, int number)
     return api->get_reg(cursor, number, &value) == 0 ? value : 0;
 }
 
-#ifdef __x86_64__
+#if UNWINDER_HAS_RULES
 
 static void never_run(void)
 {
@@ -221,15 +275,6 @@ static unwind_rule read_rule(uint64_t ip, uint64_t cfa, uint64_t fp)
     return rule;
 }
 
-static bool is_signal_return(uintptr_t address)
-{
-    static const unsigned char sigreturn[] = {0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05};
-    uintptr_t words[2] = {0};
-    uintptr_t first = address / 8 * 8;
-    return unwinder_read(first, &words[0]) && unwinder_read(first + 8, &words[1]) &&
-           memcmp((const char *)words + address % 8, sigreturn, sizeof sigreturn) == 0;
-}
-
 static unwind_rule derive_rule(uintptr_t return_address)
 {
     static unw_cursor_t cursor;
@@ -244,19 +289,11 @@ static unwind_rule derive_rule(uintptr_t return_address)
     return rule;
 }
 
-#define READ_CONTEXT getcontext
-
 #else
 
 static uintptr_t fiber_start(void)
 {
     return 0;
-}
-
-static bool is_signal_return(uintptr_t address)
-{
-    (void)address;
-    return false;
 }
 
 static unwind_rule derive_rule(uintptr_t return_address)
@@ -265,8 +302,13 @@ static unwind_rule derive_rule(uintptr_t return_address)
     return (unwind_rule){.kind = UNWIND_OTHER};
 }
 
-#define READ_CONTEXT unw_getcontext
+#endif
 
+/* On x86-64, unw_getcontext is a function, which would have to be linked. */
+#ifdef __x86_64__
+#define READ_CONTEXT getcontext
+#else
+#define READ_CONTEXT unw_getcontext
 #endif
 
 unwind_rule unwinder_rule(uintptr_t return_address)
@@ -279,7 +321,7 @@ unwind_rule unwinder_rule(uintptr_t return_address)
 }
 
 size_t unwinder_walk(const void *entry_frame, bool (*is_last)(uintptr_t address),
-                     uintptr_t *out_addresses, size_t capacity)
+                     uintptr_t *out_addresses, size_t capacity, bool *out_lost)
 {
     static unw_cursor_t walker;
     if (READ_CONTEXT(&origin) != 0 || api->init_local(&origin_cursor, &origin) != 0 ||
@@ -291,8 +333,17 @@ size_t unwinder_walk(const void *entry_frame, bool (*is_last)(uintptr_t address)
     bool interrupted = false;
     for (uintptr_t ip; (ip = (uintptr_t)register_value(&walker, UNW_REG_IP));) {
         out_addresses[count++] = ip + interrupted;
-        if (count == capacity || is_last(ip + interrupted) || api->step(&walker) <= 0) break;
-        interrupted = is_signal_return(ip);
+        /* AArch64's return from a signal has no unwind information, and libunwind needs none. */
+        bool from_signal = is_signal_return(ip);
+        uint64_t sp = register_value(&walker, UNW_REG_SP);
+        if (count == capacity || (!from_signal && is_last(ip + interrupted)) ||
+            api->step(&walker) <= 0)
+            break;
+        /* Before 1.7, it takes a frame with a signed return address for a leaf. */
+        *out_lost = !interrupted && !from_signal && register_value(&walker, UNW_REG_SP) == sp &&
+                    register_value(&walker, UNW_REG_IP);
+        if (*out_lost) break;
+        interrupted = from_signal;
     }
     return count;
 }

@@ -6,6 +6,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Without rules, libunwind walks every stack. A test builds it that way on x86-64 too. */
+#if defined(__x86_64__) && !defined(UNWINDER_WITHOUT_RULES)
+#define UNWINDER_HAS_RULES 1
+#else
+#define UNWINDER_HAS_RULES 0
+#endif
+
 extern const char unwinder_soname[];
 
 /* Takes the loader's lock, under which a host's constructor may be making tensors: so hold no lock
@@ -42,8 +49,21 @@ typedef struct unwind_rule {
 unwind_rule unwinder_rule(uintptr_t return_address);
 
 /* The return addresses from `entry_frame` outwards. It stops after an address for which `is_last`
- * says so. An instruction that a signal interrupted is given as its address plus 1. */
+ * says so. An instruction that a signal interrupted is given as its address plus 1.
+ * `out_lost` is set if libunwind could only guess at the caller of the last. */
 size_t unwinder_walk(const void *entry_frame, bool (*is_last)(uintptr_t address),
-                     uintptr_t *out_addresses, size_t capacity);
+                     uintptr_t *out_addresses, size_t capacity, bool *out_lost);
+
+/* A return address as it was saved in a frame, without the signature that AArch64 may have added.
+ */
+static inline uintptr_t unwinder_unsigned(uintptr_t saved)
+{
+#ifdef __aarch64__
+    register uintptr_t link __asm__("x30") = saved;
+    __asm__("hint 7" : "+r"(link)); /* xpaclri, which older processors ignore */
+    saved = link;
+#endif
+    return saved;
+}
 
 #endif

@@ -18,6 +18,22 @@ target_link_libraries(stack_check_shapes PRIVATE stack_shapes tidyscope_stack)
 set_target_properties(stack_check_shapes PROPERTIES ENABLE_EXPORTS ON)
 add_test(NAME stack_shapes COMMAND stack_check_shapes)
 
+# The way of every architecture but x86-64.
+add_executable(stack_check_without_rules programs/check_shapes.c ${PROJECT_SOURCE_DIR}/lib/stack/unwinder.c)
+target_compile_definitions(stack_check_without_rules PRIVATE UNWINDER_WITHOUT_RULES)
+target_include_directories(stack_check_without_rules SYSTEM PRIVATE ${TIDYSCOPE_LIBUNWIND_INCLUDE_DIRS})
+target_link_libraries(stack_check_without_rules PRIVATE stack_shapes tidyscope_stack)
+set_target_properties(stack_check_without_rules PROPERTIES ENABLE_EXPORTS ON EXPORT_COMPILE_COMMANDS OFF)
+add_test(NAME stack_without_rules COMMAND stack_check_without_rules)
+
+# The library opens whichever libunwind the host finds, and that may be newer than its header.
+tidyscope_needs(stack_newer_libunwind found ENGINES libunwind)
+if(found)
+  add_test(NAME stack_newer_libunwind COMMAND stack_check_shapes)
+  set_tests_properties(stack_newer_libunwind PROPERTIES
+                       ENVIRONMENT LD_LIBRARY_PATH=${TIDYSCOPE_ENGINES}/libunwind/lib)
+endif()
+
 tidyscope_suite(stack stack_helpers stack_shapes tidyscope_test_support)
 
 add_executable(stack_compiled_tests compiled/build.c compiled/shapes_test.c compiled/symbols_test.c)

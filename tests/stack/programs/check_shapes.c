@@ -8,14 +8,11 @@
 
 #include "fixture.h"
 #include "stack/capture.h"
+#include "stack/unwinder.h"
 
 enum { VARIANTS = 48, ROUNDS = 3 };
 
-#ifdef __x86_64__
-enum { CAN_LEARN = true };
-#else
-enum { CAN_LEARN = false };
-#endif
+enum { CAN_LEARN = UNWINDER_HAS_RULES };
 
 typedef struct shape {
     const char *name;
@@ -50,6 +47,10 @@ OWN_FRAME static uint32_t capture(void)
 static bool agrees_with_libgcc(const stack_table *table, const stack_trace *trace)
 {
     uint32_t depth = (uint32_t)(expected_count - expected_first);
+#ifdef __aarch64__
+    /* There, libunwind 1.8 leaves out the frame that starts a thread. */
+    if (!trace->truncated && trace->depth == depth - 1) depth--;
+#endif
     if (trace->truncated != (depth > STACK_DEFAULT_DEPTH)) return false;
     if (trace->depth != (trace->truncated ? STACK_DEFAULT_DEPTH : depth)) return false;
     unsigned interrupted = 0;
@@ -57,13 +58,18 @@ static bool agrees_with_libgcc(const stack_table *table, const stack_trace *trac
         void *address = expected[(uint32_t)expected_first + i];
         Dl_info info;
         struct link_map *module = NULL;
-        if (!dladdr1(address, &info, (void **)&module, RTLD_DL_LINKMAP)) return false;
+        /* An emulator's return from a signal is in no module. */
+        if (!dladdr1(address, &info, (void **)&module, RTLD_DL_LINKMAP)) {
+            if (current->learnable || table->frames.items[trace->frames[i] - 1].module)
+                return false;
+            continue;
+        }
         uint64_t excess =
             table->frames.items[trace->frames[i] - 1].offset + module->l_addr - (uintptr_t)address;
         if (excess > 1) return false;
         interrupted += (unsigned)excess;
     }
-    return interrupted == (CAN_LEARN && !current->learnable);
+    return interrupted == !current->learnable;
 }
 
 static bool is_right(uint32_t id)
@@ -92,6 +98,7 @@ static const char *check(fixture_function *function)
     }
     stack_health now = stack_get_health();
     if (now.mismatched) return "differs from libunwind";
+    if (!CAN_LEARN && now.verified) return "was not left to libunwind";
     if (CAN_LEARN && current->learnable) {
         if (now.unrecognised != learnt.unrecognised) return "was not recognised";
         if (now.verified < learnt.verified + VARIANTS) return "was not verified";
