@@ -26,6 +26,8 @@ function(tidyscope_check_leaks_under folder)
     tidyscope_check_leaks_under(${inner})
   endforeach()
 endfunction()
+# Each of Criterion's tests runs under this name.
+file(WRITE ${PROJECT_BINARY_DIR}/options/boxfort-worker detect_leaks=1)
 cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR} CALL tidyscope_check_leaks_under ${PROJECT_SOURCE_DIR})
 
 # The probes are loaded into programs that were built without the runtime, which must come first. It
