@@ -62,6 +62,7 @@ enum { ORT_ARENA_ALLOCATOR = 1, ORT_DEFAULT_MEMORY = 0 };
 
 #define ORT_CALLED_LIST(X)                                                                         \
     X(GetErrorMessage, 2, 10, const char *, const OrtStatus *)                                     \
+    X(IsTensor, 50, 10, OrtStatus *, const OrtValue *, int *)                                      \
     X(GetTensorMutableData, 51, 10, OrtStatus *, OrtValue *, void **)                              \
     X(GetStringTensorDataLength, 53, 10, OrtStatus *, const OrtValue *, size_t *)                  \
     X(GetTensorElementType, 60, 10, OrtStatus *, const OrtTensorTypeAndShapeInfo *, unsigned *)    \

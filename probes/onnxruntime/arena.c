@@ -9,7 +9,7 @@
 #include "common/table.h"
 #include "onnxruntime/attach.h"
 
-/* Asking costs as much as several tiny runs, so the gap grows as history's intervals do. */
+/* Asking costs as much as a tiny run, so the gap grows as history's intervals do. */
 enum { FIRST_RUNS = 256, LEAST_GAP_RUNS = 64, MOST_GAP_RUNS = 1024, INTERVALS = 128 };
 
 typedef struct arena {

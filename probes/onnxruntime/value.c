@@ -83,14 +83,22 @@ static void describe_data(OrtValue *value, unsigned type, tidy_note *note)
         note->bytes += text_bytes;
 }
 
-static void describe(OrtValue *value, bool borrows, tidy_note *note, int64_t *out_dims)
+/* GetValueType builds a whole description of the type, so tensors are told apart first. */
+static bool read_kind(const OrtValue *value, unsigned *out_kind)
 {
     int present = 0;
+    int is_tensor = 0;
+    if (!ort_ok(ort.HasValue(value, &present)) || !present) return false;
+    *out_kind = ORT_TENSOR;
+    return (ort_ok(ort.IsTensor(value, &is_tensor)) && is_tensor) ||
+           ort_ok(ort.GetValueType(value, out_kind));
+}
+
+static void describe(OrtValue *value, bool borrows, tidy_note *note, int64_t *out_dims)
+{
     unsigned kind = 0;
     unsigned type = 0;
-    if (!ort_ok(ort.HasValue(value, &present)) || !present ||
-        !ort_ok(ort.GetValueType(value, &kind)))
-        return;
+    if (!read_kind(value, &kind)) return;
     if (kind == ORT_SEQUENCE) note->dtype = tidy_dtype_opaque("sequence", 1, 0);
     if (kind == ORT_MAP) note->dtype = tidy_dtype_opaque("map", 1, 0);
     if (kind == ORT_SPARSE || (kind == ORT_TENSOR && !borrow_shape(value, note, &type)))
