@@ -18,10 +18,10 @@
 /* The handle, or 0. A device whose tab is open has no limit. */
 HOT uint64_t quick_new(tidy_device device_handle, tidy_dtype dtype, int rank, const int64_t *dims)
 {
-    thread_state *self = thread_self;
+    thread_state *self = LEDGER_KEEPS_EVIDENCE ? NULL : thread_self;
     ledger_birth birth = {.layout = {0, dtype, rank, dims}, .place = &device_host};
     slot_dims packed;
-    if (LEDGER_KEEPS_EVIDENCE || UNLIKELY(!self)) return 0;
+    if (UNLIKELY(!self)) return 0;
     task *work = self->current;
     if (UNLIKELY(device_handle.id != DEVICE_HOST || LOAD(birth.place->allocator) ||
                  !task_is_plain(work, true) ||

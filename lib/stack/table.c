@@ -122,18 +122,26 @@ bool stack_table_set_locations(stack_table *table, uint32_t frame, const stack_l
     return true;
 }
 
-static uint32_t import_frame(stack_table *table, const stack_table *from, const stack_frame *frame)
+/* One module's number in both tables. Neighbouring frames mostly share it. */
+typedef struct module_pair {
+    uint32_t theirs;
+    uint32_t ours;
+} module_pair;
+
+static uint32_t import_frame(stack_table *table, const stack_table *from, const stack_frame *frame,
+                             module_pair *latest)
 {
     if (!frame->module && frame->location_count == 1)
         return stack_table_add_foreign_frame(table, frame->locations, frame->library);
-    uint32_t module = 0;
-    if (frame->module) {
+    if (frame->module && frame->module != latest->theirs) {
         const stack_module *source = &from->modules.items[frame->module - 1];
-        module = stack_table_add_module(table, source->path, source->build_id, source->program);
-        if (!module) return 0;
-        if (source->symbols) table->modules.items[module - 1].symbols = source->symbols;
+        uint32_t ours =
+            stack_table_add_module(table, source->path, source->build_id, source->program);
+        if (!ours) return 0;
+        if (source->symbols) table->modules.items[ours - 1].symbols = source->symbols;
+        *latest = (module_pair){frame->module, ours};
     }
-    uint32_t number = stack_table_add_frame(table, module, frame->offset);
+    uint32_t number = stack_table_add_frame(table, frame->module ? latest->ours : 0, frame->offset);
     if (number && frame->resolved && !table->frames.items[number - 1].resolved &&
         !stack_table_set_locations(table, number, frame->locations, frame->location_count))
         return 0;
@@ -146,8 +154,9 @@ uint32_t stack_table_import(stack_table *table, const stack_table *from, uint32_
     const stack_trace *trace = &from->stacks.items[stack - 1];
     uint32_t *frames = mem_new(trace->depth, sizeof *frames);
     bool copied = frames != NULL;
+    module_pair latest = {0};
     for (uint32_t i = 0; copied && i < trace->depth; i++) {
-        frames[i] = import_frame(table, from, &from->frames.items[trace->frames[i] - 1]);
+        frames[i] = import_frame(table, from, &from->frames.items[trace->frames[i] - 1], &latest);
         copied = frames[i] != 0;
     }
     uint32_t number =
