@@ -15,11 +15,16 @@ import sys
 import tempfile
 import time
 
-from common import BUILD, ENGINES, RUN, heading, row
+from common import BUILD, ENGINES, RUN, heading, require_observed, row
 
 LONG = "--long" in sys.argv[2:]
 ROUNDS = 3
 OPERATIONS = 40_000_000
+
+# The cache lines that only one tensor, or only one site, needs. A tensor has its key's entry and a
+# record on two lines. A site has 13, as cachegrind counts them: its stack, and its counters.
+LINES_OF_A_TENSOR = 3
+LINES_OF_A_SITE = 13
 
 TFJS_TIDY = """
 const tf = require('@tensorflow/tfjs');
@@ -50,60 +55,86 @@ def figures(command, rounds=ROUNDS, directory=None, **environment):
     return [min(column) for column in zip(*rows)]
 
 
-def watched(command, rounds=ROUNDS, flags=()):
+def watched(command, tensors, rounds=ROUNDS, flags=()):
     with tempfile.TemporaryDirectory() as folder:
-        return figures([*RUN, "-o", folder, *flags, "--", *command], rounds)
+        least = figures([*RUN, "-o", folder, *flags, "--", *command], rounds)
+        require_observed(folder, tensors)
+    return least
 
 
 def ratio_row(measure, ours, peer, peer_name, most, target):
     if peer is None:
         row(measure, f"{ours:.0f} ns; {peer_name} is not installed", target, None)
     else:
-        row(measure, f"{ours:.0f} ns, {ours / peer:.2f} of {peer_name}'s {peer:.0f} ns", target,
+        row(measure, f"{ours:.1f} ns, {ours / peer:.3f} of {peer_name}'s {peer:.1f} ns", target,
             ours <= most * peer)
 
 
-def notes():
-    plain = figures(program("plain", OPERATIONS // 4, 64))[0]
-    ours = watched(program("noted", OPERATIONS, 64))[0] - plain
+def misses_row(measure, time_ns, least_ns, lines, most):
+    """Whether what `time_ns` has over `least_ns` is no more than `most` misses among so many lines."""
+    miss_ns = figures(program("miss", lines))[0]
+    misses = (time_ns - least_ns) / miss_ns
+    row(measure, f"{time_ns:.0f} ns: {least_ns:.0f} ns, and {misses:.1f} misses of {miss_ns:.0f} ns",
+        f"{most} misses", misses <= most)
+
+
+def notes(measure, threads):
+    """With 0 threads the work is on the main one, and neither malloc nor we need a bus lock."""
+    plain = figures(program("plain", OPERATIONS // 4, 64, threads))[0]
+    ours = watched(program("noted", OPERATIONS, 64, threads), OPERATIONS)[0] - plain
     heaptrack = None
     if shutil.which("heaptrack"):
         with tempfile.TemporaryDirectory() as folder:
-            command = ["heaptrack", "-o", f"{folder}/out", *program("plain", OPERATIONS // 10, 64)]
+            command = ["heaptrack", "-o", f"{folder}/out", *program("plain", OPERATIONS // 10, 64, threads)]
             heaptrack = figures(command)[0] - plain
-    lsan = figures(program("lsan", OPERATIONS // 4, 64), LSAN_OPTIONS="malloc_context_size=32")[0]
-    measure = "Added to a create and dispose, under 32 frames"
+    lsan = figures(program("lsan", OPERATIONS // 4, 64, threads), LSAN_OPTIONS="malloc_context_size=32")[0]
     ratio_row(measure, ours, heaptrack, "heaptrack", 1 / 8, "1/8")
     ratio_row("The same", ours, lsan - plain, "LeakSanitizer", 1 / 2, "1/2")
 
-    one = watched(program("noted", OPERATIONS // 2, 64, 1))[1]
-    two = watched(program("noted", OPERATIONS // 2, 64, 2))[1]
+
+def notes_alone():
+    notes("Added to a create and dispose, under 32 frames", 0)
+
+
+def notes_with_threads():
+    notes("Added, in a process with threads", 1)
+    one, two = (watched(program("noted", OPERATIONS // 2, 64, threads), OPERATIONS // 2)[1] for threads in (1, 2))
     row("Throughput of two threads", f"{one / two:.2f} times one's", "1.7", one / two >= 1.7)
-    for sites in (100, 1000, 100_000):
-        each = watched(program("noted", OPERATIONS, sites), 1)[0] - figures(program("plain", OPERATIONS // 8, sites))[0]
-        print(f"| Added with {sites:,} sites | {each:.0f} ns | | |", flush=True)
+
+
+def sites():
+    def added_ns(count):
+        plain = figures(program("plain", OPERATIONS // 8, count))[0]
+        return watched(program("noted", OPERATIONS, count), OPERATIONS, 1)[0] - plain
+
+    least_ns = added_ns(100)
+    misses_row("Added with 100,000 sites, beside 100", added_ns(100_000), least_ns, 100_000 * LINES_OF_A_SITE,
+               LINES_OF_A_SITE)
 
 
 def scopes():
     tfjs = None
     if shutil.which("node") and (ENGINES / "tfjs").is_dir():
         tfjs = figures(["node", "-e", TFJS_TIDY], directory=ENGINES / "tfjs")[0]
-    ours = watched(program("scopes", OPERATIONS // 2))[0]
+    ours = watched(program("scopes", OPERATIONS // 2), OPERATIONS // 2)[0]
     ratio_row("A scope with one small tensor", ours, tfjs, "tf.tidy", 1 / 8, "1/8")
-    lean, malloc = figures(program("scopes_release", OPERATIONS // 2))
+    lean, malloc = figures(program("scopes_release", OPERATIONS // 8), 4 * ROUNDS)
     ratio_row("The same in the release library", lean, malloc, "malloc and free", 3, "3")
 
 
-def memory():
-    for tensors in (1000, 1_000_000, 10_000_000):
+def live_tensors():
+    def hold(tensors):
         # A warning would load debug information, which is a fixed cost.
-        each, time_ns, grown, miss_ns = watched(program("live", tensors, 10_000_000), 1, ["--options", "warn=0"])
-        print(f"| A replacement among {tensors:,} live tensors | {time_ns:.0f} ns, where a read takes "
-              f"{miss_ns:.0f} ns | | |", flush=True)
-        if tensors >= 1_000_000:
-            row(f"Our memory at {tensors:,} live tensors",
-                f"{each:.0f} bytes each, and {grown / 1024:.0f} KiB more after 5 million replacements",
-                "128", each <= 128)
+        return watched(program("live", tensors, 10_000_000), tensors, 1, ["--options", "warn=0"])
+
+    least_ns = hold(1000)[1]
+    for tensors in (1_000_000, 10_000_000):
+        each, time_ns, grown = hold(tensors)
+        misses_row(f"A replacement among {tensors:,} live tensors, beside 1,000", time_ns, least_ns,
+                   tensors * 2, LINES_OF_A_TENSOR)
+        row(f"Our memory at {tensors:,} live tensors",
+            f"{each:.1f} bytes each, and {grown / 1024:.0f} KiB more after 5 million replacements",
+            "128", each <= 128)
 
 
 def recording():
@@ -127,5 +158,5 @@ def start_up():
 
 
 heading()
-for part in [notes, scopes, memory, start_up] + [recording] * LONG:
+for part in [notes_alone, notes_with_threads, scopes, sites, live_tensors, start_up] + [recording] * LONG:
     part()
