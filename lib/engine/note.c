@@ -255,7 +255,10 @@ HOT bool read_plain_note(const tidy_note *note, ledger_birth *out_birth, slot_di
 
 HOT_ENTRY tidy_tensor tidy_note_add(const tidy_note *note)
 {
-    ledger_birth birth = {0};
+    ledger_birth birth; /* clearing it whole would be a `rep stos` */
+    birth.extra = NULL;
+    birth.name = 0;
+    birth.admitted = false;
     slot_dims packed;
     if (UNLIKELY(!thread_self || !read_plain_note(note, &birth, &packed)))
         return add_any(note, ENTRY_FRAME);
