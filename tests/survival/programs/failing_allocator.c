@@ -14,7 +14,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { FRAMES = 12, MAX_TRIED = 1 << 14 };
+enum { FRAMES = 12, MAX_TRIED = 1 << 14, ARENA_BYTES = 8 << 20 };
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-*) */
 extern const char __ehdr_start[];
@@ -95,12 +95,23 @@ WRAP(void *, malloc, (size_t size), (size), NULL)
 WRAP(void *, calloc, (size_t count, size_t size), (count, size), NULL)
 WRAP(void *, realloc, (void *block, size_t size), (block, size), NULL)
 WRAP(void *, aligned_alloc, (size_t alignment, size_t size), (alignment, size), NULL)
-WRAP(void *, mmap, (void *address, size_t size, int protection, int flags, int fd, off_t offset),
-     (address, size, protection, flags, fd, offset), MAP_FAILED)
 WRAP(char *, realpath, (const char *path, char *real), (path, real), NULL)
 WRAP(FILE *, fopen, (const char *path, const char *mode), (path, mode), NULL)
 WRAP(ssize_t, getline, (char **line, size_t *size, FILE *file), (line, size, file), -1)
 WRAP(ssize_t, __getdelim, (char **line, size_t *size, int end, FILE *file), (line, size, end, file),
      -1)
 /* NOLINTEND(bugprone-macro-parentheses) */
+
+void __lsan_register_root_region(const void *start, size_t size) __attribute__((weak));
+void *__wrap_mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset);
+
+/* LeakSanitizer must see the pointers in the arena that serves a post-mortem. */
+void *__wrap_mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset)
+{
+    if (fails(__builtin_return_address(0))) return MAP_FAILED;
+    void *pages = __real_mmap(address, size, protection, flags, fd, offset);
+    if (__lsan_register_root_region && pages != MAP_FAILED && size == ARENA_BYTES)
+        __lsan_register_root_region(pages, size);
+    return pages;
+}
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-*) */

@@ -48,7 +48,8 @@ static void own_tensors(tidy_device card)
     tidy_tensor base = tidy_tensor_new(card, TIDY_F32, 9, dims);
     (void)tidy_kernel_end(kernel, &base, 1);
     (void)tidy_label_end(label);
-    (void)tidy_tensor_set_name(base, "weights");
+    (void)tidy_tensor_set_name(
+        base, "model/encoder/layer_11/attention/output/dense/kernel/read/ReadVariableOp");
     (void)tidy_tensor_move(base, tidy_device_host());
     tidy_tensor view = tidy_tensor_view(base, 1, dims);
     tidy_tensor variable = tidy_variable_new(base, "variable");
