@@ -16,7 +16,7 @@ static inline void start_birth(const task *work, const void *key, ledger_birth *
     birth->key = key;
     birth->layout.path = work->path;
     birth->kernel = work->kernel;
-    birth->owner = (slot_owner){.task = work->owner.task};
+    birth->owner.whole = (slot_owner){.task = work->owner.task}.whole;
     birth->flags = TIDY_TENSOR_NOTED;
 }
 

@@ -34,7 +34,7 @@ HOT void birth_count_in_site(shard *home, slot *record, const ledger_birth *birt
                      home->deaths + LOAD(home->scope_ends) + LOAD(clock_state.steps),
                      ++home->births);
     record->tally = cell_count_layout(counts, record, birth->layout.dims);
-    counts->owner = birth->owner.path;
+    counts->owner = record->owner.path;
     counts->noted = birth->flags & TIDY_TENSOR_NOTED;
     if (UNLIKELY(birth->flags & TIDY_TENSOR_KEPT)) {
         counts->kept_tensors++;
