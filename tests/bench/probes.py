@@ -104,16 +104,19 @@ def tiny_ops(engine, measure, command, count):
 
 
 def cpu_seconds(process):
-    """Waits for it. Its threads and children are counted."""
+    """Waits for it, and gives the time of its own threads, and that with its children's added."""
+    os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+    fields = pathlib.Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
-    return usage.ru_utime + usage.ru_stime
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK"), usage.ru_utime + usage.ru_stime
 
 
 def inference(measure):
     """llama-bench cannot take turns, so the runs share one core, and the kernel interleaves them.
-    The time is the whole command's, with loading the model and making the report."""
-    rounds = []
+    The time is its whole process's, with loading the model, and heaptrack's has its second process.
+    The report that `tidyscope run` makes afterwards is a fixed cost, and is given apart."""
+    rounds, reports = [], []
     with tempfile.TemporaryDirectory() as folder:
         model = f"{folder}/zeros.gguf"
         subprocess.run([BUILD / "tests/probes/ggml/ggml_write_model", model, "135m"], check=True)
@@ -122,12 +125,14 @@ def inference(measure):
         for launch in range(LAUNCHES):
             with side_by_side("ggml", command, LLAMA_WEIGHTS, launch, stdout=subprocess.DEVNULL,
                               preexec_fn=lambda: os.sched_setaffinity(0, core)) as processes:
-                rounds.append({who: cpu_seconds(process) for who, process in processes.items()})
+                times = {who: cpu_seconds(process) for who, process in processes.items()}
+            reports.append(times["ours"][0])
+            rounds.append({who: whole - (own if who == "ours" else 0) for who, (own, whole) in times.items()})
     ratios = {who: statistics.median(times[who] / times["bare"] for times in rounds if who in times)
               for who in rounds[0]}
     bare = min(times["bare"] for times in rounds)
-    row(measure, f"{ratios['ours']:.3f} times {bare:.1f} s; {beside_heaptrack(ratios)}", MOST_FOR_INFERENCE,
-        ratios["ours"] <= MOST_FOR_INFERENCE)
+    row(measure, f"{ratios['ours']:.3f} times {bare:.1f} s, and then {min(reports):.2f} s for the report; "
+        f"{beside_heaptrack(ratios)}", MOST_FOR_INFERENCE, ratios["ours"] <= MOST_FOR_INFERENCE)
 
 
 def installed(engine, measure, target):
