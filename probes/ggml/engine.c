@@ -7,9 +7,9 @@
 #define SYMBOL_ROW(function, ...) {.name = #function},
 static probe_symbol symbols[] = {GGML_HOOKED_LIST(SYMBOL_ROW) GGML_CALLED_LIST(SYMBOL_ROW)};
 
-static engine *_Atomic engines;
+engine *_Atomic engine_list;
 static engine any_engine;
-static _Thread_local engine *latest;
+_Thread_local engine *engine_latest;
 
 static probe_function find_for(const char *path, int number)
 {
@@ -26,19 +26,16 @@ __attribute__((noinline)) static engine *meet_caller(uintptr_t address)
     made->caller = module.span;
     made->path = strdup(path);
     made->unsure = !find_for(path, ENGINE_ggml_init);
-    made->next = engines;
-    while (!atomic_compare_exchange_weak(&engines, &made->next, made)) continue;
+    made->next = engine_list;
+    while (!atomic_compare_exchange_weak(&engine_list, &made->next, made)) continue;
     return made;
 }
 
-engine *engine_of_caller(const void *return_address)
+engine *engine_of_stranger(engine *found, const void *return_address)
 {
-    engine *found = engines;
-    while (found && !probe_span_holds(found->caller, (uintptr_t)return_address))
-        found = found->next;
     if (!found) found = meet_caller((uintptr_t)return_address);
-    if (found->unsure) return latest ? latest : &any_engine;
-    latest = found;
+    if (found->unsure) return engine_latest ? engine_latest : &any_engine;
+    engine_latest = found;
     return found;
 }
 

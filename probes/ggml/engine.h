@@ -29,7 +29,21 @@ typedef struct engine {
     _Atomic probe_function functions[ENGINE_FUNCTION_COUNT];
 } engine;
 
-engine *engine_of_caller(const void *return_address);
+extern engine *_Atomic engine_list __attribute__((visibility("hidden")));
+extern _Thread_local engine *engine_latest; /* the thread's last that was not unsure */
+
+/* For a caller that is unsure, or new, in which case `found` is NULL. */
+engine *engine_of_stranger(engine *found, const void *return_address);
+
+static inline engine *engine_of_caller(const void *return_address)
+{
+    engine *found = engine_list;
+    while (found && !probe_span_holds(found->caller, (uintptr_t)return_address))
+        found = found->next;
+    if (!found || found->unsure) return engine_of_stranger(found, return_address);
+    engine_latest = found;
+    return found;
+}
 
 /* What the next two do the first time. */
 __attribute__((cold)) bool engine_decide(engine *ggml);

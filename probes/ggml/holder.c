@@ -42,15 +42,15 @@ typedef struct recent_context {
 static _Thread_local recent_context recent[MAX_RECENT];
 static _Thread_local size_t recent_count;
 
-static tidy_domain domain(void)
+static inline tidy_domain domain(void)
 {
     static _Atomic uint64_t id;
     if (!id) id = tidy_domain_open("ggml").id;
     return (tidy_domain){id};
 }
 
-static void begin_note(const void *key, uint64_t size_bytes, const char *kernel,
-                       tidy_note *out_note)
+static inline void begin_note(const void *key, uint64_t size_bytes, const char *kernel,
+                              tidy_note *out_note)
 {
     probe_note_begin(domain(), out_note);
     out_note->key = key;
@@ -182,7 +182,7 @@ void holder_add_context(engine *ggml, struct ggml_context *context, struct ggml_
     tidy_note_add(&note);
     if (!has_data && recent_count == 0) return;
     guard_take();
-    list_recent(NULL);
+    if (recent_count > 0) list_recent(NULL);
     holder *whole = has_data ? add_holder(ggml, context) : NULL;
     if (whole) {
         uintptr_t memory = (uintptr_t)ENGINE(ggml, ggml_get_mem_buffer)(context);

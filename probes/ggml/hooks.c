@@ -23,14 +23,17 @@ static _Thread_local struct {
     uintptr_t frame;
 } computing;
 
-/* An exception may have left a compute, in which case the stack has shrunk since. */
-static bool in_compute(const void *frame)
+static void end_compute(void)
 {
-    if (computing.frame && (uintptr_t)frame >= computing.frame) {
-        PROBE_KEEP_ERRNO;
-        if (computing.kernel.id) tidy_kernel_end(computing.kernel, NULL, 0);
-        computing.frame = 0;
-    }
+    PROBE_KEEP_ERRNO;
+    if (computing.kernel.id) tidy_kernel_end(computing.kernel, NULL, 0);
+    computing.frame = 0;
+}
+
+/* An exception may have left a compute, in which case the stack has shrunk since. */
+static inline bool in_compute(const void *frame)
+{
+    if (computing.frame && (uintptr_t)frame >= computing.frame) end_compute();
     return computing.frame != 0;
 }
 
