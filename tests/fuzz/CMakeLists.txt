@@ -52,4 +52,5 @@ add_library(fuzzed_probes STATIC ${sources})
 target_link_libraries(fuzzed_probes PUBLIC tidyscope_probe_common tidyscope)
 tidyscope_fuzzer(system 10000)
 target_link_libraries(system_fuzz PRIVATE fuzzed_probes)
-target_link_options(system_fuzz PRIVATE LINKER:--wrap=open,--wrap=fopen,--wrap=tidy_note_failure)
+target_link_options(system_fuzz PRIVATE
+                    LINKER:--wrap=open,--wrap=fopen,--wrap=tidy_note_failure,--wrap=describe_begin)

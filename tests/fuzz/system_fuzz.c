@@ -12,6 +12,7 @@
 #include "report/source.h"
 #include "stack/demangle.h"
 #include "stack/modules.c" /* NOLINT(bugprone-suspicious-include): its parsers are static */
+#include "tensorflow/describe.h"
 #include "tensorflow/failure.h"
 
 typedef struct sample {
@@ -28,6 +29,15 @@ int __wrap_open(const char *path, int flags, ...);
 FILE *__real_fopen(const char *path, const char *mode);
 FILE *__wrap_fopen(const char *path, const char *mode);
 void __wrap_tidy_note_failure(const tidy_note *request, tidy_status status, const char *message);
+void __real_describe_begin(const void *key, TF_DataType type, description *out);
+void __wrap_describe_begin(const void *key, TF_DataType type, description *out);
+
+/* The size of a type that DLPack lacks would be asked of TensorFlow, which is not loaded. */
+void __wrap_describe_begin(const void *key, TF_DataType type, description *out)
+{
+    (void)type;
+    __real_describe_begin(key, DT_STRING, out);
+}
 
 int __wrap_open(const char *path, int flags, ...)
 {
