@@ -11,7 +11,7 @@ const { once } = require('node:events');
 const path = require('node:path');
 const readline = require('node:readline');
 
-const ROUNDS = 20;
+const ROUNDS = 40;
 const MOST_FOR_INFERENCE = 1.1;
 
 const [build, ...chosen] = process.argv.slice(2);
@@ -19,8 +19,8 @@ const engines = process.env.TIDYSCOPE_ENGINES ?? '';
 
 const ROWS = [
   { work: 'full', title: 'face-api: SSD, landmarks and descriptors', steps: 1, inference: true },
-  { work: 'tiny', title: 'face-api: the tiny detector alone', steps: 10, inference: true },
-  { work: 'ops', title: 'Four tiny ops in a tidy', steps: 2000, inference: false },
+  { work: 'tiny', title: 'face-api: the tiny detector alone', steps: 5, inference: true },
+  { work: 'ops', title: 'Four tiny ops in a tidy', steps: 1000, inference: false },
 ];
 
 const BACKENDS = {

@@ -108,13 +108,14 @@ class BackendWatch {
         // The CPU backend stores no shape.
         const shape = entry.shape ?? [entry.values?.length ?? 0];
         const mark = kernel.trusted ? null : hook.stacks.mark();
-        kernel.made.set(dataId, { dataId, backend: this, mark, layout: { dtype, shape } });
+        kernel.made.push({ dataId, backend: this, mark, layout: { dtype, shape } });
       },
     });
+    if (this.device !== 'host' || backend.binding) return;
     hook.observe(backend, 'write', {
       after: ([, shape], { result }) => {
-        const made = this.watch.kernel?.made.get(result);
-        if (made && Array.isArray(shape)) made.layout.shape = shape;
+        const made = this.watch.kernel?.made.at(-1);
+        if (made && made.dataId === result && Array.isArray(shape)) made.layout.shape = shape;
       },
     });
   }

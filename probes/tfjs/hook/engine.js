@@ -5,6 +5,7 @@ const { BackendWatch } = require('./backend');
 const { stateOf } = require('./generations');
 const { Kernel } = require('./kernel');
 const { refusalOf } = require('./refusal');
+const { newStamp } = require('./stamp');
 const { Temporaries } = require('./temporaries');
 
 const MAX_SCOPE_NAMES = 16;
@@ -18,7 +19,7 @@ const MAX_SCOPE_NAMES = 16;
  * @typedef {object} Noted a tensor that the sink has been told of
  * @property {number} id
  * @property {Buffer} buffer
- * @property {{ dtype: string, shape: number[], bytes: number }} layout
+ * @property {{ device: string, dtype: string, shape: number[], bytes: number }} layout
  * @property {import('./temporaries').Birth} birth
  * @property {boolean} kept
  */
@@ -39,8 +40,10 @@ class EngineWatch {
     this.tensors = new Map();
     /** @type {WeakMap<object, import('./stacks').Mark>} To assign is to dispose and track anew. */
     this.variables = new WeakMap();
-    /** @type {WeakMap<object, Buffer>} by data id */
-    this.buffers = new WeakMap();
+    /** @type {ReturnType<typeof newStamp<Buffer>>} by data id */
+    this.buffers = newStamp();
+    /** @type {BackendWatch | null} the one that was last asked for */
+    this.recent = null;
     /** @type {WeakSet<object> | null} the data ids of results that were never computed */
     this.uncomputed = null;
     this.temporaries = new Temporaries(hook.stacks);
@@ -139,12 +142,18 @@ class EngineWatch {
   backend() {
     const { engine } = this;
     if ('backendInstance' in engine && !engine.backendInstance) return null;
-    return BackendWatch.of(this, engine.backendInstance ?? engine.backend);
+    return this.watchOf(engine.backendInstance ?? engine.backend);
   }
 
   backendOf(dataId) {
     const backend = stateOf(this.engine).tensorInfo?.get(dataId)?.backend;
-    return BackendWatch.of(this, backend ?? this.engine.backend);
+    return this.watchOf(backend ?? this.engine.backend);
+  }
+
+  watchOf(backend) {
+    const { recent } = this;
+    if (recent && recent.backend === backend && recent.watch === this) return recent;
+    return (this.recent = BackendWatch.of(this, backend));
   }
 
   /**
@@ -177,12 +186,12 @@ class EngineWatch {
     const backend = this.backendOf(dataId);
     const buffer = this.bufferOf(dataId, backend.device);
     const bytes = dtype === 'string' ? backend.stringBytes(dataId) : 0;
-    const layout = { dtype, shape, bytes };
+    const layout = { device: buffer.device, dtype, shape, bytes };
     const isVariable = typeof tensor.assign === 'function';
     const birth = isVariable
       ? this.birthOf(tensor)
       : this.temporaries.born(this.kernel?.name ?? '');
-    const request = this.describe({ device: buffer.device, dtype, shape, bytes }, birth.mark);
+    const request = this.describe(layout, birth.mark);
     const noted = { id: this.hook.newId(), buffer, layout, birth, kept: false };
     this.tensors.set(tensor.id, noted);
     buffer.users.push(noted);
@@ -204,8 +213,8 @@ class EngineWatch {
     if (noted) {
       this.tensors.delete(tensor.id);
       const { users } = noted.buffer;
-      users.splice(users.lastIndexOf(noted), 1);
-      if (users.length === 0) this.buffers.delete(tensor.dataId);
+      if (users.at(-1) === noted) users.pop();
+      else users.splice(users.indexOf(noted), 1);
       this.temporaries.died(noted.birth);
       this.sink.release(noted.id);
     } else {

@@ -28,13 +28,14 @@ class Kernel {
     this.outer = watch.kernel;
     /** The first run of a kernel may choose the backend, which is then not yet known. */
     this.verdicts = watch.backend()?.trustedKernels;
+    this.verdict = this.verdicts?.get(name);
     /**
      * A library's kernel that has once run cleanly is still checked, but its buffers get no stacks.
      * @type {boolean}
      */
-    this.trusted = Boolean(this.verdicts?.get(name)) && (this.outer?.trusted ?? true);
-    /** @type {Map<object, Made>} by data id */
-    this.made = new Map();
+    this.trusted = Boolean(this.verdict) && (this.outer?.trusted ?? true);
+    /** @type {Made[]} */
+    this.made = [];
     /** Whether a request failed in it, which then is the one finding. */
     this.failed = false;
   }
@@ -45,25 +46,33 @@ class Kernel {
     this.watch.backend()?.checkContext(threw ? messageOf(error) : '');
     if (this.outer) this.outer.failed ||= this.failed;
     if (this.failed) return;
-    if (this.made.size === 0) return;
-    if (this.verdicts?.has(this.name) === false) this.verdicts.set(this.name, this.isLibraries());
-    const outputs = new Set();
-    for (const one of Array.isArray(result) ? result : [result]) this.addWithParts(one, outputs);
-    for (const made of this.made.values()) {
-      if (!made.backend.holds(made.dataId)) continue;
-      if (!outputs.has(made.dataId)) {
-        if (this.watch.generation.checked) this.check(made, threw);
-        continue;
-      }
-      if (this.isUncomputed(made)) (this.watch.uncomputed ??= new WeakSet()).add(made.dataId);
-      this.outer?.made.set(made.dataId, made);
+    if (this.made.length === 0) return;
+    if (this.verdict === undefined) this.verdicts?.set(this.name, this.isLibraries());
+    let outputs;
+    for (const made of this.made) {
+      if (made.dataId === result?.dataId) this.give(made);
+      else if (!made.backend.holds(made.dataId)) continue;
+      else if ((outputs ??= this.dataIdsOf(result)).has(made.dataId)) this.give(made);
+      else this.check(made, threw);
     }
+  }
+
+  /** @param {Made} made an output */
+  give(made) {
+    if (this.isUncomputed(made)) (this.watch.uncomputed ??= new WeakSet()).add(made.dataId);
+    this.outer?.made.push(made);
+  }
+
+  dataIdsOf(result) {
+    const dataIds = new Set();
+    for (const tensor of [result].flat()) this.addWithParts(tensor, dataIds);
+    return dataIds;
   }
 
   isLibraries() {
     const { stacks } = this.watch.hook;
     const call = stacks.mark();
-    return [...this.made.values()].every(({ mark }) => mark && stacks.isLibrariesWork(mark, call));
+    return this.made.every(({ mark }) => mark && stacks.isLibrariesWork(mark, call));
   }
 
   /** A complex tensor's real and imaginary parts are buffers of their own. */
@@ -79,10 +88,10 @@ class Kernel {
   /** @param {Made} made */
   isUncomputed({ dataId, backend }) {
     const { engine, uncomputed } = this.watch;
-    const entry = backend.entry(dataId);
     const flag = COMPILE_ONLY_FLAGS[backend.device];
+    const entry = flag && engine.ENV?.flags?.[flag] && backend.entry(dataId);
     // Small work is done on the CPU, and a slice may borrow its input's texture: both are real.
-    if (flag && engine.ENV?.flags?.[flag] && !entry.values && !entry.slice) return true;
+    if (entry && !entry.values && !entry.slice) return true;
     if (!uncomputed || READS_NO_VALUES.has(this.name)) return false;
     return Object.values(this.inputs ?? {}).some((input) => uncomputed.has(input?.dataId));
   }
@@ -101,7 +110,7 @@ class Kernel {
     const { stacks } = watch.hook;
     const { id, layout } = users[0] ?? { ...made, id: watch.hook.newId() };
     const place = stacks.insideKernel(made.mark ?? stacks.mark());
-    const request = watch.describe({ device: buffer.device, ...layout }, place);
+    const request = watch.describe({ ...layout, device: buffer.device }, place);
     watch.sink.add(request, id, buffer.id, '', true);
     // The finding has the bytes of a buffer with no tensor. Like tf.memory(), the counts do not.
     if (users.length === 0) watch.sink.release(id);

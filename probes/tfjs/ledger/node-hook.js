@@ -5,6 +5,7 @@ const path = require('node:path');
 const { promiseHooks } = require('node:v8');
 const { isMainThread } = require('node:worker_threads');
 const { Hook } = require('../hook/hook');
+const { newStamp } = require('../hook/stamp');
 const { addon } = require('./addon');
 const { Ledger } = require('./ledger');
 const { NodeScripts } = require('./node-scripts');
@@ -16,17 +17,22 @@ const { NodeScripts } = require('./node-scripts');
  */
 function followPromises(hook) {
   const { stacks } = hook;
-  const origins = new WeakMap();
+  const origins = newStamp();
   promiseHooks.createHook({
     init(promise) {
-      hook.guard(() => origins.set(promise, stacks.mark()));
+      // Not through `guard`, whose frames would add to the cost of each stack.
+      try {
+        origins.set(promise, stacks.mark());
+      } catch (error) {
+        hook.failed(error);
+      }
     },
     before(promise) {
-      stacks.origin = origins.get(promise) ?? null;
+      stacks.origin = origins.get(promise);
     },
     after(promise) {
       stacks.origin = null;
-      origins.delete(promise);
+      origins.set(promise, null);
     },
   });
 }

@@ -74,32 +74,32 @@ Test(browser, tfjs_0_pages_under_its_threshold)
     project_only_finding(visit_and_compare("paging"), "paging", "paging.js", "PAGED");
 }
 
-/* How many buffers came to a device from another. */
-static int64_t moves_to(test_result run, const char *device)
+/* One figure of a device, added up over the timeline. */
+static int64_t total(test_result run, const char *device, const char *figure)
 {
     const char *timeline = test_tidyscope("report", "--format=timeline", run.recordings).out;
     json_t *devices = test_json_at(test_parse_json(timeline), "devices");
-    int64_t moves = 0;
+    int64_t sum = 0;
     for (size_t i = 0; i < json_array_size(devices); i++) {
         json_t *one = json_array_get(devices, i);
         if (strcmp(test_json_text(one, "name"), device) != 0) continue;
         json_t *samples = test_json_at(one, "samples");
         for (size_t j = 0; j < json_array_size(samples); j++)
-            moves += json_integer_value(test_json_at(json_array_get(samples, j), "moves"));
+            sum += json_integer_value(test_json_at(json_array_get(samples, j), figure));
     }
-    return moves;
+    return sum;
 }
 
 Test(browser, counts_read_backs_and_returns_as_moves_and_no_first_upload)
 {
     test_result run = visit("moves", "fixed");
     assert_clean(run);
-    cr_assert_eq(moves_to(run, "host"), 60);
-    cr_assert_eq(moves_to(run, "webgl"), 0);
+    cr_assert_eq(total(run, "host", "moves"), 60);
+    cr_assert_eq(total(run, "webgl", "moves"), 0);
     run = visit("moves", "leaky");
     project_only_finding(run, "paging", "moves.js", "STATE");
-    cr_assert_eq(moves_to(run, "host"), 120);
-    cr_assert_eq(moves_to(run, "webgl"), 59);
+    cr_assert_eq(total(run, "host", "moves"), 120);
+    cr_assert_eq(total(run, "webgl", "moves"), 59);
 }
 
 static void check_camera(const char *page, const char *backend)
@@ -110,6 +110,7 @@ static void check_camera(const char *page, const char *backend)
     cr_assert_str_eq(test_json_text(leak, "device"), backend);
     cr_assert_str_eq(test_json_text(leak, "kernel"), "FromPixels");
     cr_assert_str_eq(test_json_text(leak, "blame.function"), "detectFrame");
+    cr_assert_gt(total(run, backend, "reserved_bytes"), 0);
     assert_contains(run.err, "const frame = tf.browser.fromPixels(camera);");
 }
 

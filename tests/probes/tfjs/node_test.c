@@ -171,6 +171,12 @@ Test(node, watches_workers)
 Test(node, keeps_the_users_line_across_await)
 {
     project_only_leak(watch_case("awaiting"), "cases.js", "AWAITING", 50);
+    /* In a bundle, only the source map tells the library's frames from the user's. */
+    assert_status(test_run("node_modules/.bin/esbuild", "cases.js", "--bundle", "--sourcemap",
+                           "--platform=node", "--external:*-wasm", "--outfile=dist/app.js"),
+                  0);
+    test_result run = test_record("node", "dist/app.js", "leaky", "awaiting");
+    project_only_leak(run, "cases.js", "AWAITING", 50);
 }
 
 Test(node, finds_the_variables_of_models_that_are_never_disposed_of)
