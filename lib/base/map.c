@@ -6,7 +6,7 @@
 
 /* Small maps stay sparse, for speed. Large ones fill up and grow slowly, because the map of keys is
  * a fifth of what a noted tensor costs. */
-enum { SMALL_MAP = 256 };
+enum { FIRST_CAPACITY = 64, SMALL_MAP = 512 };
 
 uint64_t hash_bytes(uint64_t seed, const void *bytes, size_t size)
 {
@@ -25,10 +25,11 @@ uint64_t hash_bytes(uint64_t seed, const void *bytes, size_t size)
 
 bool map_grow(map *table)
 {
-    uint64_t capacity = (uint64_t)table->capacity + table->capacity / 3 + 8;
+    uint64_t capacity = table->capacity < SMALL_MAP ? 2 * table->capacity : (uint64_t)table->capacity + table->capacity / 3;
+ if (capacity == 0) capacity = FIRST_CAPACITY;
     if (capacity > UINT32_MAX) return false;
     map grown = {mem_new(capacity, sizeof(map_entry)), table->count, (uint32_t)capacity,
-                 (uint32_t)(capacity < SMALL_MAP ? capacity / 2 : capacity * 4 / 5)};
+                 (uint32_t)(capacity <= SMALL_MAP ? capacity / 4 : capacity * 4 / 5)};
     if (!grown.entries) return false;
     for (uint32_t i = 0; i < table->capacity; i++) {
         if (table->entries[i].value) *map_locate(&grown, table->entries[i].key) = table->entries[i];
