@@ -1,7 +1,7 @@
 #include "ledger/names.h"
 
 #include <ctype.h>
-#include <string.h>
+
 
 #include "base/map.h"
 #include "base/mem.h"
@@ -9,7 +9,7 @@
 
 enum { MAX_NAMES = 1 << 16, BUCKETS = 2 * MAX_NAMES, MAX_NAME_BYTES = 1023, MAX_PATH_BYTES = 4095 };
 
-enum { GUESS_BITS = 12 };
+
 
 /* Each coarser form of a name may fill the table further. */
 typedef struct allowance {
@@ -21,17 +21,10 @@ static const allowance exact_names = {MAX_NAMES / 2, 4 << 20};
 static const allowance general_names = {MAX_NAMES / 4 * 3, 6 << 20};
 static const allowance any_names = {MAX_NAMES - 1, 8 << 20};
 
-typedef struct name_node {
-    uint32_t parent;
-    uint16_t leaf_start;
-    uint16_t leaf_length;
-    char text[];
-} name_node;
-
 lock names_guard;
 static name_node *nodes[MAX_NAMES];
 static _Atomic uint16_t buckets[BUCKETS];
-static _Atomic uint16_t guesses[1 << GUESS_BITS]; /* by the address of a name, and its parent */
+const name_node *_Atomic names_guesses[1 << NAMES_GUESS_BITS];
 static _Atomic uint32_t node_count;
 static _Atomic size_t node_bytes;
 
@@ -58,7 +51,7 @@ static uint32_t insert(uint32_t parent, const char *name, size_t length, size_t 
     if (start + length > MAX_PATH_BYTES) return 0;
     name_node *node = mem_new(1, sizeof *node + start + length + 1);
     if (!node) return 0;
-    node->parent = parent;
+    node->parent = (uint16_t)parent;
     node->leaf_start = (uint16_t)start;
     node->leaf_length = (uint16_t)length;
     if (parent) {
@@ -68,7 +61,8 @@ static uint32_t insert(uint32_t parent, const char *name, size_t length, size_t 
     memcpy(node->text + start, name, length);
     uint32_t id = FETCH_ADD(node_count, 1) + 1;
     FETCH_ADD(node_bytes, sizeof *node + start + length);
-    nodes[id] = node;
+    node->id = (uint16_t)id;
+ nodes[id] = node;
     atomic_store_explicit(&buckets[bucket], (uint16_t)id, memory_order_release);
     return id;
 }
@@ -106,26 +100,13 @@ __attribute__((noinline)) static uint32_t generalize(uint32_t parent, const char
     return id ? id : parent;
 }
 
-__attribute__((noinline)) static uint32_t look_up(uint32_t parent, const char *name,
-                                                  _Atomic uint16_t *guess)
+uint32_t names_look_up(uint32_t parent, const char *name, const name_node *_Atomic *out_guess)
 {
     size_t length = strnlen(name, MAX_NAME_BYTES);
     uint32_t id = find_or_add(parent, name, length, exact_names);
     if (UNLIKELY(!id)) return generalize(parent, name, length);
-    atomic_store_explicit(guess, (uint16_t)id, memory_order_release);
+    atomic_store_explicit(out_guess, nodes[id], memory_order_release);
     return id;
-}
-
-/* Most names are constants, so what an address held before is tried first, with no hashing. */
-uint32_t names_child(uint32_t parent, const char *name)
-{
-    uint64_t hash = ((uintptr_t)name + ((uint64_t)parent << 32)) * 0x9e3779b97f4a7c15U;
-    _Atomic uint16_t *guess = &guesses[hash >> (64 - GUESS_BITS)];
-    uint32_t id = atomic_load_explicit(guess, memory_order_acquire);
-    const name_node *node = nodes[id];
-    if (LIKELY(id && node->parent == parent && strcmp(node->text + node->leaf_start, name) == 0))
-        return id;
-    return look_up(parent, name, guess);
 }
 
 const char *names_text(uint32_t id)
