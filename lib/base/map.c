@@ -25,8 +25,10 @@ uint64_t hash_bytes(uint64_t seed, const void *bytes, size_t size)
 
 bool map_grow(map *table)
 {
-    uint64_t capacity = table->capacity < SMALL_MAP ? 2 * table->capacity : (uint64_t)table->capacity + table->capacity / 3;
- if (capacity == 0) capacity = FIRST_CAPACITY;
+    uint64_t capacity = table->capacity < SMALL_MAP
+                            ? 2 * table->capacity
+                            : (uint64_t)table->capacity + table->capacity / 3;
+    if (capacity == 0) capacity = FIRST_CAPACITY;
     if (capacity > UINT32_MAX) return false;
     map grown = {mem_new(capacity, sizeof(map_entry)), table->count, (uint32_t)capacity,
                  (uint32_t)(capacity <= SMALL_MAP ? capacity / 4 : capacity * 4 / 5)};

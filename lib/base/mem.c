@@ -110,7 +110,9 @@ void mem_free(const void *block)
     if (!block) return;
     account(0, block_size(block));
     if (!in_arena(block)) {
+        int host_errno = REAL_ERRNO;
         free((void *)block);
+        REAL_ERRNO = host_errno;
         return;
     }
     lock_take(&emergency.guard);

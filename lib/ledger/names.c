@@ -2,14 +2,11 @@
 
 #include <ctype.h>
 
-
 #include "base/map.h"
 #include "base/mem.h"
 #include "ledger/clock.h"
 
 enum { MAX_NAMES = 1 << 16, BUCKETS = 2 * MAX_NAMES, MAX_NAME_BYTES = 1023, MAX_PATH_BYTES = 4095 };
-
-
 
 /* Each coarser form of a name may fill the table further. */
 typedef struct allowance {
@@ -62,7 +59,7 @@ static uint32_t insert(uint32_t parent, const char *name, size_t length, size_t 
     uint32_t id = FETCH_ADD(node_count, 1) + 1;
     FETCH_ADD(node_bytes, sizeof *node + start + length);
     node->id = (uint16_t)id;
- nodes[id] = node;
+    nodes[id] = node;
     atomic_store_explicit(&buckets[bucket], (uint16_t)id, memory_order_release);
     return id;
 }

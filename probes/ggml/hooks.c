@@ -25,7 +25,6 @@ static _Thread_local struct {
 
 static void end_compute(void)
 {
-    PROBE_KEEP_ERRNO;
     if (computing.kernel.id) tidy_kernel_end(computing.kernel, NULL, 0);
     computing.frame = 0;
 }
@@ -151,7 +150,6 @@ ggml_backend_alloc_ctx_tensors_from_buft(struct ggml_context *context,
 static void begin_compute(const char *name, const struct ggml_cgraph *graph, const void *frame)
 {
     if (in_compute(frame)) return;
-    PROBE_KEEP_ERRNO;
     holder_before_compute(graph);
     computing.kernel = tidy_kernel_begin_unchecked(name);
     computing.frame = (uintptr_t)frame;

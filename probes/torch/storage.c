@@ -160,9 +160,7 @@ void storage_add(const void *key, uint64_t size_bytes, torch_device device, cons
 
 void storage_remove(const void *key)
 {
-    if (!key || !storage_watching()) return;
-    PROBE_KEEP_ERRNO;
-    tidy_note_release(domain, key);
+    if (key && storage_watching()) tidy_note_release(domain, key);
 }
 
 void storage_fail(uint64_t size_bytes, torch_device device, const char *message)
