@@ -17,7 +17,7 @@ FRAMES = 12
 CONTAINERS = re.compile(r"base/(mem|array|map|intern)\.[ch]$")
 # Those that failing_allocator.c does not stand for can never be failed, and so are reported.
 SYSTEM = re.compile(
-    r"(__wrap_\w+|(m|c|re|v|pv|aligned_)alloc|reallocarray|(posix_)?memalign|m(re)?map(64)?"
+    r"(__wrap_(?!__gcov)\w+|(m|c|re|v|pv|aligned_)alloc|reallocarray|(posix_)?memalign|m(re)?map(64)?"
     r"|strn?dup|(__)?v?asprintf(_chk)?|open_memstream|scandir|opendir|f(d)?open(64)?)(@plt)?$"
 )
 
@@ -90,7 +90,7 @@ def find_sites(library: str) -> dict[int, Place]:
             site = site_among(places[call.return_address])
             if not site:
                 allocators.add(call.function)
-            elif not site.file.endswith("failing_allocator.c"):
+            elif site.line and not site.file.endswith("failing_allocator.c"):  # gcov has no lines
                 sites[call.return_address] = site
     return sites
 

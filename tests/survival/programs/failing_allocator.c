@@ -23,6 +23,7 @@ void *__real_mmap(void *address, size_t size, int protection, int flags, int fd,
 
 static uint64_t tried[MAX_TRIED];
 static size_t tried_count;
+static bool writing_coverage;
 static atomic_bool *has_failed; /* shared with forked children */
 
 static void append(const char *path, const void *bytes, size_t size)
@@ -73,7 +74,7 @@ static bool is_first_untried(const uint64_t callers[FRAMES])
 
 static bool fails(const void *caller)
 {
-    if (!is_armed() || (*has_failed && !getenv("FOR_GOOD"))) return false;
+    if (writing_coverage || !is_armed() || (*has_failed && !getenv("FOR_GOOD"))) return false;
     uint64_t callers[FRAMES] = {0};
     find_callers(caller, callers);
     if (!*has_failed && !is_first_untried(callers)) return false;
@@ -101,6 +102,17 @@ WRAP(ssize_t, getline, (char **line, size_t *size, FILE *file), (line, size, fil
 WRAP(ssize_t, __getdelim, (char **line, size_t *size, int end, FILE *file), (line, size, end, file),
      -1)
 /* NOLINTEND(bugprone-macro-parentheses) */
+
+void __real___gcov_exit(void) __attribute__((weak));
+void __wrap___gcov_exit(void);
+
+/* In a build for gcov, its runtime is part of the library, and does not survive a failure. */
+void __wrap___gcov_exit(void)
+{
+    writing_coverage = true;
+    if (__real___gcov_exit) __real___gcov_exit();
+    writing_coverage = false;
+}
 
 void __lsan_register_root_region(const void *start, size_t size) __attribute__((weak));
 void *__wrap_mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset);
