@@ -67,6 +67,14 @@ bool map_put(map *table, uint64_t key, uint64_t value, uint64_t *out_old);
 
 void map_close_hole(map *table, uint32_t hole);
 
+/* Vacating an entry of a full map moves the ones after it. This fetches them while other work goes
+ * on; an address past the map's end does no harm. */
+static inline void map_prefetch_run(const map_entry *entry)
+{
+    __builtin_prefetch((const void *)((uintptr_t)entry + 64));
+    __builtin_prefetch((const void *)((uintptr_t)entry + 128));
+}
+
 /* For an entry in use that map_locate gave. */
 static inline void map_vacate(map *table, map_entry *entry)
 {

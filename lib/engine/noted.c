@@ -41,6 +41,7 @@ HOT void drop(keys_domain *domain, const void *key, bool whole, entry_frame entr
     map_entry *place =
         LIKELY(stripe->handles.count) ? map_locate(&stripe->handles, (uintptr_t)key) : NULL;
     uint64_t handle = place ? place->value : 0;
+    if (LIKELY(place)) map_prefetch_run(place);
     shard *home = NULL;
     slot *record = LIKELY(handle) ? shard_lock_handle(handle, &home) : NULL;
     /* The key is unknown, or a thread that disposed of its handle is about to forget it. */

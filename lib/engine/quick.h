@@ -54,10 +54,10 @@ HOT uint64_t quick_new(tidy_device device_handle, tidy_dtype dtype, int rank, co
 HOT bool quick_sweep_last(thread_state *self, task *work)
 {
     uint64_t handle = array_last(&work->owned)->handle;
-    shard_chunk *chunk = shard_chunk_of(handle_slot(handle));
+    slot *chunk = shard_chunk_of(handle_slot(handle));
     if (UNLIKELY(!chunk)) return false;
-    shard *home = chunk->home;
-    slot *record = &chunk->slots[handle_slot(handle) % SHARD_CHUNK_SLOTS];
+    shard *home = shard_home(handle_slot(handle));
+    slot *record = &chunk[handle_slot(handle) % SHARD_CHUNK_SLOTS];
     KEEP_IN_REGISTER(record);
     if (UNLIKELY(!lock_try(&home->guard))) return false;
     bool quick = LIKELY(LOAD(record->tag) == handle_live_tag(handle)) &&

@@ -243,17 +243,17 @@ tidy_status ledger_update(uint64_t handle, const cell_layout *layout, uint64_t b
 
 bool ledger_autopsy(uint64_t handle, uint32_t *out_creation_stack, uint32_t *out_disposal_stack)
 {
-    shard_chunk *chunk = shard_chunk_of(handle_slot(handle));
+    const slot *chunk = shard_chunk_of(handle_slot(handle));
     uint32_t live_tag = handle_live_tag(handle);
     if (!chunk || live_tag == 1 || live_tag > (LOAD(shard_slot(handle_slot(handle))->tag) | 1))
         return false;
     *out_creation_stack = handle_stack(handle);
     *out_disposal_stack = 0;
-    lock_take(&chunk->home->guard);
+    shard *home = shard_home(handle_slot(handle));
+    lock_take(&home->guard);
     for (size_t i = 0; i < SHARD_GRAVES; i++) {
-        if (chunk->home->graves[i].handle == handle)
-            *out_disposal_stack = chunk->home->graves[i].stack;
+        if (home->graves[i].handle == handle) *out_disposal_stack = home->graves[i].stack;
     }
-    lock_drop(&chunk->home->guard);
+    lock_drop(&home->guard);
     return true;
 }

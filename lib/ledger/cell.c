@@ -60,17 +60,14 @@ void cell_count_paging(cell *counts, uint64_t bytes)
         clock_want_close();
 }
 
+/* With no branch to mispredict, since the tensors of a large pool die in any order. */
 cell_cohort *cell_cohort_of(cell *counts, uint64_t birth_tick)
 {
-    size_t low = 0;
-    size_t high = counts->cohorts.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (counts->cohorts.items[middle].end_tick < birth_tick) low = middle + 1;
-        else high = middle;
-    }
-    bool found = low < counts->cohorts.count && counts->cohorts.items[low].alive > 0;
-    return found ? &counts->cohorts.items[low] : NULL;
+    cell_cohort *first = counts->cohorts.items;
+    if (counts->cohorts.count == 0) return NULL;
+    for (size_t left = counts->cohorts.count; left > 1; left -= left / 2)
+        first += (first[left / 2 - 1].end_tick < birth_tick) * (left / 2);
+    return first->end_tick >= birth_tick && first->alive > 0 ? first : NULL;
 }
 
 static void absorb(const cell *counts, cell_cohort *earlier, const cell_cohort *later)

@@ -2,7 +2,7 @@
 
 #include "ledger/sites.h"
 
-shard_chunk *_Atomic shard_chunks[(1 << HANDLE_SLOT_BITS) / SHARD_CHUNK_SLOTS];
+shard_chunk shard_chunks[(1 << HANDLE_SLOT_BITS) / SHARD_CHUNK_SLOTS];
 _Thread_local shard *shard_of_thread;
 
 static lock list_guard;
@@ -60,14 +60,14 @@ uint32_t shard_take_fresh_slot(shard *home)
 {
     if (home->fresh_slot % SHARD_CHUNK_SLOTS != 0) return home->fresh_slot++;
     if (LOAD(chunk_count) >= COUNT_OF(shard_chunks)) return 0;
-    shard_chunk *chunk = array_reserve(&home->chunks, home->chunks.count + 1)
-                             ? mem_new_permanent(sizeof *chunk)
-                             : NULL;
+    slot *chunk = array_reserve(&home->chunks, home->chunks.count + 1)
+                      ? mem_new_permanent(SHARD_CHUNK_SLOTS * sizeof *chunk)
+                      : NULL;
     if (!chunk) return 0;
     uint32_t number = FETCH_ADD(chunk_count, 1);
     if (number >= COUNT_OF(shard_chunks)) return 0;
-    chunk->home = home;
-    atomic_store_explicit(&shard_chunks[number], chunk, memory_order_release);
+    shard_chunks[number].home = home;
+    atomic_store_explicit(&shard_chunks[number].slots, chunk, memory_order_release);
     home->chunks.items[home->chunks.count++] = number;
     home->fresh_slot = number * SHARD_CHUNK_SLOTS + 1;
     return number * SHARD_CHUNK_SLOTS;

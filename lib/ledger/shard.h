@@ -43,32 +43,40 @@ typedef struct shard {
     grave graves[SHARD_GRAVES]; /* where the latest owned tensors were disposed of */
 } shard;
 
+/* The home is here and not beside the slots, where it would be one more page to find. */
 typedef struct shard_chunk {
-    _Alignas(64) shard *home;
-    _Alignas(64) slot slots[SHARD_CHUNK_SLOTS];
+    slot *_Atomic slots; /* NULL until it is given out */
+    shard *home;
 } shard_chunk;
 
-extern shard_chunk *_Atomic shard_chunks[(1 << HANDLE_SLOT_BITS) / SHARD_CHUNK_SLOTS];
+extern shard_chunk shard_chunks[(1 << HANDLE_SLOT_BITS) / SHARD_CHUNK_SLOTS];
 extern _Thread_local shard *shard_of_thread;
 
-/* NULL for a number that was never given out. */
-static inline shard_chunk *shard_chunk_of(uint32_t number)
+/* The first slot of this one's chunk. NULL for a number that was never given out. */
+static inline slot *shard_chunk_of(uint32_t number)
 {
-    return atomic_load_explicit(&shard_chunks[number / SHARD_CHUNK_SLOTS], memory_order_acquire);
+    return atomic_load_explicit(&shard_chunks[number / SHARD_CHUNK_SLOTS].slots,
+                                memory_order_acquire);
 }
 
+/* These two are for a number that was given out. */
 static inline slot *shard_slot(uint32_t number)
 {
-    return &shard_chunk_of(number)->slots[number % SHARD_CHUNK_SLOTS];
+    return &shard_chunk_of(number)[number % SHARD_CHUNK_SLOTS];
+}
+
+static inline shard *shard_home(uint32_t number)
+{
+    return shard_chunks[number / SHARD_CHUNK_SLOTS].home;
 }
 
 /* Locks the shard of a live tensor or pin. NULL, with nothing locked, for any other handle. */
 static inline slot *shard_lock_handle(uint64_t handle, shard **out_shard)
 {
-    shard_chunk *chunk = shard_chunk_of(handle_slot(handle));
+    slot *chunk = shard_chunk_of(handle_slot(handle));
     if (UNLIKELY(!chunk)) return NULL;
-    slot *record = &chunk->slots[handle_slot(handle) % SHARD_CHUNK_SLOTS];
-    shard *home = *out_shard = chunk->home;
+    slot *record = &chunk[handle_slot(handle) % SHARD_CHUNK_SLOTS];
+    shard *home = *out_shard = shard_home(handle_slot(handle));
     KEEP_IN_REGISTER(record);
     if (!record) __builtin_unreachable();
     lock_take(&home->guard);
@@ -81,7 +89,7 @@ static inline slot *shard_lock_handle(uint64_t handle, shard **out_shard)
 static inline slot *shard_lock_buffer(uint64_t ticket, shard **out_shard)
 {
     slot *buffer = shard_slot(handle_slot(ticket));
-    *out_shard = shard_chunk_of(handle_slot(ticket))->home;
+    *out_shard = shard_home(handle_slot(ticket));
     lock_take(&(*out_shard)->guard);
     if ((buffer->flags & SLOT_BUFFER) && (LOAD(buffer->tag) | 1) == handle_live_tag(ticket))
         return buffer;

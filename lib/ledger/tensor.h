@@ -65,9 +65,9 @@ void ledger_dispose_locked(shard *home, slot *record, uint64_t handle, uint32_t 
 
 static inline bool ledger_alive(uint64_t handle)
 {
-    const shard_chunk *chunk = shard_chunk_of(handle_slot(handle));
-    return chunk && LOAD(chunk->slots[handle_slot(handle) % SHARD_CHUNK_SLOTS].tag) ==
-                        handle_live_tag(handle);
+    const slot *chunk = shard_chunk_of(handle_slot(handle));
+    return chunk &&
+           LOAD(chunk[handle_slot(handle) % SHARD_CHUNK_SLOTS].tag) == handle_live_tag(handle);
 }
 
 typedef ARRAY(uint64_t) ledger_handles;
