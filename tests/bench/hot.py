@@ -21,9 +21,10 @@ LONG = "--long" in sys.argv[2:]
 ROUNDS = 3
 OPERATIONS = 40_000_000
 
-# The cache lines that only one tensor, or only one site, needs. A tensor has its key's entry and a
-# record on two lines. A site has 13, as cachegrind counts them: its stack, and its counters.
-LINES_OF_A_TENSOR = 3
+# The cache lines that only one tensor, or only one site, needs: cachegrind counts 4.8 and 12.8 misses
+# for an operation. A tensor has its key's entry, the entries after it, and a record on two
+# lines. A site has its stack and its counters.
+LINES_OF_A_TENSOR = 4
 LINES_OF_A_SITE = 13
 
 TFJS_TIDY = """

@@ -86,7 +86,8 @@ def beside_heaptrack(ratios):
 
 
 def tiny_ops(engine, measure, command, count):
-    """The least turn of each process. The mean is given too, since it has the rare costs in it."""
+    """The median ratio of turns taken one after the other, which a machine's changing speed cannot
+    tilt. The ratio of the means is given too, since it has the rare costs in it."""
     times = {}
     for launch in range(LAUNCHES):
         with side_by_side(engine, command, (TURNS + 1) * count, launch, stdin=subprocess.PIPE,
@@ -96,8 +97,9 @@ def tiny_ops(engine, measure, command, count):
             for _ in range(TURNS):
                 for who, process in processes.items():
                     times.setdefault(who, []).append(take_turn(process, count))
-    bare = min(times["bare"])
-    ratios = {who: min(turns) / bare for who, turns in times.items()}
+    bare = statistics.median(times["bare"])
+    ratios = {who: statistics.median(turn / beside for turn, beside in zip(turns, times["bare"]))
+              for who, turns in times.items()}
     mean = statistics.mean(times["ours"]) / statistics.mean(times["bare"])
     row(measure, f"{ratios['ours']:.2f} times {bare:,.0f} ns (by the mean {mean:.2f}); {beside_heaptrack(ratios)}",
         MOST_FOR_TINY_OPS, ratios["ours"] <= MOST_FOR_TINY_OPS)

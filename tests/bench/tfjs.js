@@ -2,7 +2,7 @@
 // What the probe of TensorFlow.js costs. Usage: tfjs.js BUILD_FOLDER [WORK...]
 //
 // A plain process and a watched one take turns at the same work. Each time is the CPU time of all
-// threads, and the least of the rounds.
+// threads. The ratio is the median over pairs of rounds, which a machine's changing speed cannot tilt.
 'use strict';
 
 const assert = require('node:assert');
@@ -50,7 +50,8 @@ class Side {
     this.errors = '';
     this.child.stderr.on('data', (text) => (this.errors += text));
     this.lines = readline.createInterface({ input: this.child.stdout })[Symbol.asyncIterator]();
-    this.least = Infinity;
+    /** @type {number[]} */
+    this.times = [];
   }
 
   /** @param {number} steps */
@@ -59,7 +60,7 @@ class Side {
     const { value } = await this.lines.next();
     assert(value, this.errors);
     const { microseconds, result } = JSON.parse(value);
-    this.least = Math.min(this.least, microseconds);
+    this.times.push(microseconds);
     return result;
   }
 
@@ -70,6 +71,7 @@ class Side {
   }
 }
 
+const median = (values) => [...values].sort((a, b) => a - b)[values.length >> 1];
 const show = (time) => (time < 1000 ? `${time.toFixed(1)} µs` : `${(time / 1000).toFixed(1)} ms`);
 
 async function compare({ work, title, steps, inference }, backend) {
@@ -79,10 +81,16 @@ async function compare({ work, title, steps, inference }, backend) {
     assert.deepStrictEqual(await plain.round(steps), await watched.round(steps));
   }
   await Promise.all([plain.end(), watched.end()]);
-  const ratio = watched.least / plain.least;
+  const ratio = median(watched.times.map((time, round) => time / plain.times[round]));
   const verdict = ratio <= MOST_FOR_INFERENCE ? 'met' : 'MISSED';
   const target = inference ? `${MOST_FOR_INFERENCE}: ${verdict}` : 'none';
-  const cells = [title, backend, show(plain.least), show(watched.least), ratio.toFixed(2), target];
+  const cells = [
+    title,
+    backend,
+    ...[plain, watched].map(({ times }) => show(median(times))),
+    ratio.toFixed(2),
+    target,
+  ];
   console.log(`| ${cells.join(' | ')} |`);
 }
 
