@@ -110,16 +110,16 @@ void frame_drop_profile(task *work, uint64_t kernel)
     profile_drop_kernel(work, kernel);
 }
 
-/* The labels inside it move out by one place, and get their paths anew. */
+/* The frames inside it move out by one place, and those that have paths get them anew. */
 void frame_remove(task *work, size_t index)
 {
     frame *frames = work->frames.items;
     frame closed = frames[index];
     for (size_t at = index + 1; at < work->frames.count; at++) {
-        frame label = frames[at];
-        if (closed.kind != FRAME_KERNEL && label.name)
-            label.name = names_child(frame_outer_path(work, at - 1), names_leaf(label.name));
-        frames[at - 1] = label;
+        frame inner = frames[at];
+        if (closed.kind != FRAME_KERNEL && inner.kind != FRAME_KERNEL && inner.name)
+            inner.name = names_child(frame_outer_path(work, at - 1), names_leaf(inner.name));
+        frames[at - 1] = inner;
     }
     *array_last(&work->frames) = closed;
     frame_pop(work, closed.kind);

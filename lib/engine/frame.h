@@ -101,7 +101,7 @@ const frame *frame_innermost_blocker(const task *work, size_t index);
 /* TIDY_OK if nothing but labels is open inside the frame; otherwise a misuse. */
 tidy_status frame_check_order(const task *work, size_t index, entry_frame entry);
 
-/* As frame_pop, for any frame. Only labels may be inside it. */
+/* As frame_pop, for any frame. Unless it is a label, only labels may be inside it. */
 void frame_remove(task *work, size_t index);
 
 /* Who owns what the scope at `index` owns, and who does once it has escaped. */

@@ -125,3 +125,18 @@ Test(names, of_any_length_never_outlive_their_tensor)
         cr_assert_str_eq(describe(tidy_note_add(&note)).name, "");
     }
 }
+
+Test(names, of_a_kernel_stay_when_a_label_around_it_ends)
+{
+    tidy_profile *profile = tidy_profile_begin();
+    TIDY_SCOPE("main");
+    tidy_label label = tidy_label_begin("forward");
+    tidy_kernel kernel = tidy_kernel_begin("Conv2D");
+    assert_ok(tidy_label_end(label));
+    tidy_tensor output = new_bytes(1);
+    cr_assert_str_eq(describe(output).scope, "main");
+    assert_ok(tidy_kernel_end(kernel, &output, 1));
+    assert_ok(tidy_profile_end(profile));
+    cr_assert_str_eq(profile->kernels[0]->name, "Conv2D");
+    tidy_profile_dispose(profile);
+}
