@@ -2,12 +2,13 @@
 
 # Tests that cannot: they use up their address space or descriptors, ask operator new for the
 # impossible or replace malloc, and the sanitizer then ends the process itself. Or they need an
-# `untracked` finding.
+# `untracked` finding, or Chromium, which hardly runs with the runtime preloaded.
 set(unsanitized_ggml failures/exhaustion_by_a_leak)
 set(unsanitized_onnxruntime failures/* arena/reserves_at_least_what_the_values_take)
 set(unsanitized_scenarios postmortem/works_when_* layers/*untracked*)
 set(unsanitized_survival descriptors/that_ran_out_for_good_*)
 set(unsanitized_tensorflow failures/gives_the_leak_as_the_cause_of_exhaustion)
+set(unsanitized_tfjs browser/* node/reports_a_host_that_is_full node/reports_what_tfjs_node_cannot_*)
 
 # Leaks are looked for in the programs under a folder, by a file of options named after each. Those
 # of tests/probes are left out, since they leak through an engine on purpose.
