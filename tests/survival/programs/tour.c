@@ -10,7 +10,7 @@
 #include "gpu/programs/fixture.h"
 #endif
 
-enum { STEPS = 40, MAX_OUTPUTS = 6 };
+enum { STEPS = 40, MAX_OUTPUTS = 12 };
 
 /* How DLPack's versioned struct begins. */
 typedef struct dlpack_head {
