@@ -10,6 +10,10 @@ set(unsanitized_survival descriptors/that_ran_out_for_good_*)
 set(unsanitized_tensorflow failures/gives_the_leak_as_the_cause_of_exhaustion)
 set(unsanitized_tfjs browser/* node/reports_a_host_that_is_full node/reports_what_tfjs_node_cannot_*)
 
+# GCC 12's runtime can leave its allocator locked in the child of a threaded program, such as a data
+# loader's worker.
+set(unsanitized_torch python/passes_training_* python/blames_kept_batches_* python/has_native_stacks_*)
+
 # Leaks are looked for in the programs under a folder, by a file of options named after each. Those
 # of tests/probes are left out, since they leak through an engine on purpose.
 function(tidyscope_check_leaks_under folder)
